@@ -1,0 +1,55 @@
+"""Which engine serves which preset.
+
+An engine is a set of steps for the loop, with the rule that places records in the trees that they leave.
+"""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.model import Model
+
+ENGINES = ("homology", "composition", "templates", "paper")
+_ENGINE_OF_PRESET = {
+    "protein": "homology",
+    "text": "composition",
+    "events": "composition",
+    "log": "templates",
+}
+
+
+class Engine(Protocol):
+    """What `clustering.NAME.engine` offers. Clusterings here are over a corpus's distinct sequences."""
+
+    SMALLEST_CLUSTER: int  # in records
+
+    def learn(self, corpus: Corpus, settings: Settings, workers: Workers) -> Model:
+        """Run the loop, and return the trees of the clusters that it found."""
+
+    def train(self, corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
+        """Return the trees of known classes."""
+
+    def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+        """Put each sequence in every tree that it fits. Its result does not depend on the others."""
+
+    def score_all(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+        """Score each sequence against every tree, fitting or not."""
+
+    def describe(self, model: Model) -> list[list[str]]:
+        """Say what marks each tree, in terms that its user can read."""
+
+
+def engine_named(name: str) -> Engine:
+    return cast(Engine, import_module(f"{__package__}.{name}.engine"))
+
+
+def choose_engine(corpus: Corpus, settings: Settings, workers: Workers) -> Engine:
+    if settings.method == "cluseq-paper":
+        return engine_named("paper")
+    if settings.tokens.tokens == "words" or settings.preset == "dna":
+        return engine_named("composition")
+    return engine_named(_ENGINE_OF_PRESET[settings.preset])

@@ -1,0 +1,85 @@
+"""Clustering: who belongs where."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.ragged import group, rank_in_run, span_indices
+
+UNCLUSTERED = -1
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Sparse memberships, a row each, sorted by record with its best cluster first.
+
+    The algorithms work on distinct sequences, and `for_records` spreads their rows over the records.
+    """
+
+    record_count: int
+    names: tuple[str, ...]  # of the clusters
+    record: np.ndarray
+    cluster: np.ndarray
+    score: np.ndarray
+    segment: np.ndarray | None = None  # rows of (start, stop), as a slice; for trees only
+
+    @classmethod
+    def from_labels(cls, labels: np.ndarray, scores: np.ndarray) -> "Clustering":
+        """Make a partition from a cluster number, or UNCLUSTERED, and a score for each record."""
+        record = np.flatnonzero(labels != UNCLUSTERED)
+        names = numbered(int(labels.max(initial=UNCLUSTERED)) + 1)
+        return cls(len(labels), names, record, labels[record], scores[record])
+
+    def rows(self, chosen: np.ndarray) -> "Clustering":
+        """Keep the rows that an index array or a mask picks."""
+        segment = None if self.segment is None else self.segment[chosen]
+        record, cluster, score = self.record[chosen], self.cluster[chosen], self.score[chosen]
+        return replace(self, record=record, cluster=cluster, score=score, segment=segment)
+
+    def best_first(self) -> "Clustering":
+        """Put unordered rows in order, by their scores."""
+        return self.rows(np.lexsort((self.cluster, -self.score, self.record)))
+
+    def best(self) -> "Clustering":
+        """Keep each record's best row."""
+        return self.rows(rank_in_run(self.record) == 0)
+
+    def labels(self) -> np.ndarray:
+        """Return each record's best cluster, or UNCLUSTERED."""
+        best = self.best()
+        labels = np.full(self.record_count, UNCLUSTERED, np.int64)
+        labels[best.record] = best.cluster
+        return labels
+
+    def sizes(self) -> np.ndarray:
+        """Count the records whose best cluster each one is."""
+        return np.bincount(self.best().cluster, minlength=len(self.names))
+
+    def largest_first(self, smallest: int = 2) -> np.ndarray:
+        """List the clusters of at least `smallest` records by falling size."""
+        sizes = self.sizes()
+        order = np.argsort(-sizes, kind="stable")
+        return order[sizes[order] >= smallest]
+
+    def renumbered(self, kept: np.ndarray) -> "Clustering":
+        """Keep the listed clusters, numbered from 1 in that order."""
+        number = np.full(len(self.names), UNCLUSTERED, np.int64)
+        number[kept] = np.arange(len(kept))
+        renamed = replace(self, names=numbered(len(kept)), cluster=number[self.cluster])
+        return renamed.rows(renamed.cluster != UNCLUSTERED)
+
+    def for_records(self, corpus: Corpus) -> "Clustering":
+        """Give every record the rows of its sequence."""
+        _, offsets = group(self.record, self.record_count)
+        counts = np.diff(offsets)[corpus.sequence_of]
+        spread = self.rows(span_indices(offsets[corpus.sequence_of], counts))
+        record, segment = np.repeat(np.arange(len(counts)), counts), spread.segment
+        if corpus.flipped is not None and segment is not None:
+            mirrored = corpus.sequences.lengths[spread.record, None] - segment[:, ::-1]
+            segment = np.where(corpus.flipped[record, None], mirrored, segment)
+        return replace(spread, record_count=len(counts), record=record, segment=segment)
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))

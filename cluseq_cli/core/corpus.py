@@ -1,0 +1,69 @@
+"""Corpus: the distinct sequences of an input, as integers."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.ragged import offsets_of, spans
+
+UNKNOWN = 0  # the symbol for anything masked, ambiguous or outside the alphabet
+
+
+class Sequences(NamedTuple):
+    """Sequence i is `symbols[offsets[i] : offsets[i + 1]]`. Kernels take this form."""
+
+    symbols: np.ndarray
+    offsets: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def at(self, index: int) -> np.ndarray:
+        return self.symbols[self.offsets[index] : self.offsets[index + 1]]
+
+    def take(self, indices: np.ndarray) -> "Sequences":
+        lengths = self.offsets[indices + 1] - self.offsets[indices]
+        return Sequences(spans(self.symbols, self.offsets[indices], lengths), offsets_of(lengths))
+
+
+def symbol_type(alphabet: Sequence[str]) -> type[np.integer]:
+    return np.uint8 if len(alphabet) <= 256 else np.int32
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Distinct sequences in the order of a hash of their content.
+
+    Work that follows this order cannot depend on the order of the input, and any prefix is a fair sample.
+    """
+
+    sequences: Sequences
+    weights: np.ndarray  # how many records spell each sequence
+    sequence_of: np.ndarray  # for each record
+    alphabet: tuple[str, ...]  # the spelling of each symbol, from UNKNOWN on
+    flipped: np.ndarray | None = None  # for each record: its other strand is the one stored
+
+    def __len__(self) -> int:
+        return self.sequences.size
+
+    @classmethod
+    def from_encoded(cls, encoded: Iterable[bytes], alphabet: Sequence[str]) -> "Corpus":
+        """Collect records, each given as the bytes of an array of `symbol_type(alphabet)`."""
+        first_seen: dict[bytes, int] = {}
+        seen_as = np.array([first_seen.setdefault(item, len(first_seen)) for item in encoded], np.int64)
+        distinct = sorted(sorted(first_seen), key=zlib.crc32)
+        rank = np.empty(len(distinct), np.int64)
+        rank[[first_seen[item] for item in distinct]] = np.arange(len(distinct))
+        symbols = np.frombuffer(bytearray().join(distinct), symbol_type(alphabet))
+        lengths = np.fromiter(map(len, distinct), np.int64, len(distinct)) // symbols.itemsize
+        sequence_of = rank[seen_as]
+        weights = np.bincount(sequence_of, minlength=len(distinct))
+        return cls(Sequences(symbols, offsets_of(lengths)), weights, sequence_of, tuple(alphabet))

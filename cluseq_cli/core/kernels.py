@@ -1,0 +1,95 @@
+"""The decorator that declares compiled kernels and owns their cache."""
+
+import atexit
+import functools
+import hashlib
+import logging
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from cluseq_cli import __version__
+
+Result = TypeVar("Result")
+_PACKAGE = Path(__file__).parents[1]
+# No fastmath: reordered sums would make results vary between machines.
+_FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_FLAGS = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
+log = logging.getLogger(__name__)
+
+
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Compile `function` on first use and cache it. It runs serially, without the interpreter's lock."""
+    users_folder = getattr(numba.config, "CACHE_DIR", "")
+    vars(numba.config)["CACHE_DIR"] = str(_cache_folder())
+    try:
+        return numba.njit(cache=True, **_FLAGS)(function)
+    finally:
+        vars(numba.config)["CACHE_DIR"] = users_folder
+
+
+def inner(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Declare a small function that only kernels call. It is compiled into each of them."""
+    return numba.njit(**_INNER_FLAGS)(function)
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    """Name the folder after all kernel sources: numba alone misses a changed callee in another file."""
+    digest = hashlib.sha256(f"{__version__} {numba.__version__}".encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        source = path.read_bytes()
+        if b"core.kernels" in source or b"from numba" in source:
+            digest.update(source)
+    for find_root in (_users_cache, _private_temporary_folder):
+        try:
+            folder = find_root() / digest.hexdigest()[:16]
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except (OSError, RuntimeError):
+            continue
+        return folder
+    throwaway = tempfile.mkdtemp(prefix="cluseq-")
+    atexit.register(shutil.rmtree, throwaway, ignore_errors=True)
+    return Path(throwaway)
+
+
+def _users_cache() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return Path(chosen or Path.home() / ".cache") / "cluseq"
+
+
+def _private_temporary_folder() -> Path:
+    """Cached code gets run, so a folder that anyone else could write to will not do."""
+    if not hasattr(os, "getuid"):
+        raise PermissionError
+    folder = Path(tempfile.gettempdir()) / f"cluseq-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(folder)
+    return folder
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(_PACKAGE.name):
+            self.given = True
+            log.info("compiling for this machine; later runs start at once")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,46 @@
+"""Rows of unequal length, held as one flat array and offsets."""
+
+from itertools import pairwise
+
+import numpy as np
+
+_LONG_SPAN = 32  # from this mean length on, copying slices beats an index per item
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def span_indices(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return `range(start, start + length)` for every span, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def spans(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return `values[start : start + length]` for every span, end to end."""
+    if lengths.sum() <= _LONG_SPAN * len(lengths):
+        return values[span_indices(starts, lengths)]
+    bounds = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+    return np.concatenate([values[start:stop] for start, stop in bounds])
+
+
+def group(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the stable order that sorts items by owner, and each owner's offsets in it."""
+    return np.argsort(owners, kind="stable"), offsets_of(np.bincount(owners, minlength=count))
+
+
+def rank_in_run(sorted_owners: np.ndarray) -> np.ndarray:
+    """Number the items of each run of equal owners from 0."""
+    starts = np.flatnonzero(np.diff(sorted_owners, prepend=sorted_owners[:1] - 1))
+    return np.arange(len(sorted_owners)) - np.repeat(starts, np.diff(starts, append=len(sorted_owners)))
+
+
+def batches_by_cost(costs: np.ndarray, budget: float) -> list[tuple[int, int]]:
+    """Cut items into consecutive (start, stop) batches that each cost about `budget`.
+
+    The cuts follow the data alone, so results cannot vary with the number of workers.
+    """
+    spent_before = offsets_of(costs)[:-1] // budget
+    starts = np.flatnonzero(np.diff(spent_before, prepend=-1)).tolist()
+    return list(pairwise([*starts, len(costs)]))

@@ -1,0 +1,26 @@
+"""Records: what the readers yield."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+
+
+@dataclass
+class Records:
+    """A batch of records as parallel columns, in input order and as the user wrote them."""
+
+    ids: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    descriptions: list[str] = field(default_factory=list)  # the whole header, line or title
+    sources: list[str] = field(default_factory=list)  # the input that each came from
+    lines: list[int] = field(default_factory=list)  # where in that input each starts
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @classmethod
+    def join(cls, batches: Iterable["Records"]) -> "Records":
+        joined = cls()
+        for batch in batches:
+            for column in fields(cls):
+                getattr(joined, column.name).extend(getattr(batch, column.name))
+        return joined

@@ -1,0 +1,54 @@
+"""What a user can ask of a run. Light enough for the commands to import at top level."""
+
+from dataclasses import dataclass
+
+PRESETS = ("protein", "dna", "text", "events", "log")
+GRANULARITIES = ("fine", "normal", "coarse")
+
+
+@dataclass(frozen=True)
+class TokenOptions:
+    """How records become symbols. A model keeps these, so that `score` reads records the same way."""
+
+    tokens: str | None = None  # "words" in place of the preset's own symbols
+    strand: str = "both"  # or "forward"
+    separator: str | None = None  # between events; None is any white space
+    masks: tuple[str, ...] = ()  # patterns for the variable parts of log lines
+    stemmer: str = "snowball"
+    language: str = "english"
+    stop_words: tuple[str, ...] | None = None  # None follows the language
+
+
+@dataclass(frozen=True)
+class TreeOptions:
+    """Changes to a preset's trees; None keeps the preset's value."""
+
+    depth: int | None = None
+    significance: int | None = None
+    smoothing: str | None = None  # "interpolated" or "paper"
+    p_min: float | None = None
+    max_bytes: int | None = None  # for each tree
+    pruning: str = "smallest-count"  # or "longest-label" or "expected-vector"
+
+
+@dataclass(frozen=True)
+class PaperOptions:
+    """The parameters of CLUSEQ as published, beside those of its trees."""
+
+    initial_clusters: int = 1  # k
+    smallest_cluster: int = 30  # c, in its role in consolidation
+    threshold: float = 1.0005  # t
+    samples_per_seed: int = 5  # m / k
+    order: str = "fixed"  # or "random" or "cluster"
+
+
+@dataclass(frozen=True)
+class Settings:
+    preset: str
+    method: str = "cluseq"
+    granularity: str = "normal"
+    clusters: int | None = None
+    seed: int = 0
+    tokens: TokenOptions = TokenOptions()
+    tree: TreeOptions = TreeOptions()
+    paper: PaperOptions = PaperOptions()

@@ -1,0 +1,45 @@
+"""The one ordered map behind all batch work."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # what is being done, batches finished, batches in all
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Runs batches on this machine's threads."""
+
+    def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
+        self.threads = threads or usable_cores()
+        self._progress = progress
+
+    def map(
+        self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any], doing: str
+    ) -> Iterator[Result]:
+        """Yield `function(*shared, batch)` for each batch, in order.
+
+        The call may run on another machine: `function` lives at the top level of a module, and changes
+        none of its arguments. `doing` names the work for the progress display.
+        """
+        for finished, result in enumerate(self._run(function, shared, batches), 1):
+            if self._progress:
+                self._progress(doing, finished, len(batches))
+            yield result
+
+    def _run(
+        self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
+    ) -> Iterator[Result]:
+        # Kernels never run on the main thread, which stays free to answer Ctrl-C.
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            yield from pool.map(partial(function, *shared), batches)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""The probabilistic suffix tree: counting, estimating, scoring, pruning and the model file."""

@@ -1,0 +1,62 @@
+"""Sequences to trees."""
+
+import numpy as np
+
+from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.kernels import kernel
+from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.pst.tree import write_grams
+
+_BATCH_SYMBOLS = 500_000
+
+
+def background_of(sequences: Sequences, alphabet_size: int) -> np.ndarray:
+    """Return each symbol's share of the known symbols, smoothed so that none is 0."""
+    counts = np.ones(alphabet_size)
+    for start in range(0, len(sequences.symbols), _BATCH_SYMBOLS):
+        counts += np.bincount(sequences.symbols[start : start + _BATCH_SYMBOLS], minlength=alphabet_size)
+    counts[UNKNOWN] = 1
+    return counts / max(counts[1:].sum(), 1)
+
+
+@kernel
+def grams_of(estimator: Estimator, sequences: Sequences, chosen: np.ndarray) -> np.ndarray:
+    """Return the gram at every position of the chosen sequences, end to end."""
+    symbols, offsets = sequences
+    total = 0
+    for index in chosen:
+        total += offsets[index + 1] - offsets[index]
+    grams = np.empty(total, np.int64)
+    filled = 0
+    for index in chosen:
+        sequence = symbols[offsets[index] : offsets[index + 1]]
+        write_grams(estimator, sequence, grams[filled:])
+        filled += len(sequence)
+    return grams
+
+
+def count_forest(estimator: Estimator, sequences: Sequences, members: Members, workers: Workers) -> Forest:
+    """Count every position of every member into its tree."""
+    order, offsets = group(members.tree, members.tree_count)
+    chosen = members.sequence[order]
+    batches = batches_by_cost(np.diff(offsets_of(sequences.lengths[chosen])[offsets]), _BATCH_SYMBOLS)
+    counted = workers.map(_count_trees, (estimator, sequences, chosen, offsets), batches, "counting")
+    return Forest.of([tree for batch in counted for tree in batch])
+
+
+def _count_trees(
+    estimator: Estimator,
+    sequences: Sequences,
+    chosen: np.ndarray,
+    offsets: np.ndarray,
+    batch: tuple[int, int],
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    trees = []
+    for tree in range(*batch):
+        grams = grams_of(estimator, sequences, chosen[offsets[tree] : offsets[tree + 1]])
+        distinct, counts = np.unique(grams[grams != 0], return_counts=True)
+        trees.append((distinct, counts))
+    return trees

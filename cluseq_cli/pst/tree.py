@@ -1,0 +1,100 @@
+"""One tree, ready to count into and to predict from. `parameters` explains grams."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.kernels import inner, kernel
+from cluseq_cli.pst.parameters import Estimator
+
+_DIRECT_BITS = 21  # grams of up to this many bits index the counts directly
+_FREE = -1
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Tree(NamedTuple):
+    """Counts of nodes and of the symbols after them, by gram: a hash table, or direct if it has no keys."""
+
+    keys: np.ndarray
+    counts: np.ndarray
+
+
+def new_tree(estimator: Estimator, gram_count: int) -> Tree:
+    """Make an empty tree with room for `gram_count` distinct grams."""
+    if estimator.masks[-1] < 1 << _DIRECT_BITS:
+        return Tree(np.empty(0, np.int64), np.zeros(estimator.masks[-1] + 1, np.int32))
+    # Each gram takes at most a node and a symbol per depth; a quarter of the slots stay free.
+    slots = 1 << (3 * len(estimator.masks) * int(gram_count) + 8).bit_length()
+    return Tree(np.full(slots, _FREE, np.int64), np.zeros(slots, np.int32))
+
+
+@inner
+def _slot(keys: np.ndarray, key: int) -> np.uint64:
+    """Find where `key` is, or the free slot where it would go."""
+    if len(keys) == 0:
+        return np.uint64(key)
+    last = np.uint64(len(keys) - 1)
+    slot = (np.uint64(key) * _GOLDEN >> np.uint64(32)) & last
+    while keys[slot] != key and keys[slot] != _FREE:
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@inner
+def _raise_count(keys: np.ndarray, counts: np.ndarray, key: int, amount: int) -> None:
+    slot = _slot(keys, key)
+    if len(keys):
+        keys[slot] = key
+    counts[slot] += amount
+
+
+@kernel
+def write_grams(estimator: Estimator, sequence: np.ndarray, grams: np.ndarray) -> None:
+    """Write the gram of each position. An unknown symbol has the gram 0, and ends every context."""
+    classes, symbol_bits, class_bits = estimator.classes, estimator.symbol_bits, estimator.class_bits
+    context_mask = estimator.masks[-1] >> symbol_bits
+    context = 0
+    for position in range(len(sequence)):
+        symbol = sequence[position]
+        grams[position] = (context << symbol_bits | symbol) if symbol else 0
+        context = (context << class_bits | classes[symbol]) & context_mask if symbol else 0
+
+
+@kernel
+def add_grams(tree: Tree, estimator: Estimator, grams: np.ndarray, counts: np.ndarray, sign: int) -> None:
+    """Count each gram at its node and all the node's ancestors; a `sign` of -1 takes it out again."""
+    keys, tallies, masks = tree.keys, tree.counts, estimator.masks
+    node_bits = ~masks[0]
+    for index in range(len(grams)):
+        gram, amount = grams[index], sign * counts[index]
+        if gram == 0:
+            continue
+        for mask in masks:
+            _raise_count(keys, tallies, gram & mask, amount)
+            _raise_count(keys, tallies, gram & mask & node_bits, amount)
+            if gram <= mask:
+                break
+
+
+@kernel
+def predict(tree: Tree, estimator: Estimator, grams: np.ndarray, probabilities: np.ndarray) -> None:
+    """Write the probability of each gram's symbol after its context."""
+    keys, counts, masks, smoothing = tree.keys, tree.counts, estimator.masks, estimator.smoothing
+    background, floor = estimator.background, estimator.floor
+    node_bits, tree_share = ~masks[0], np.float32(estimator.tree_share)
+    for index in range(len(grams)):
+        gram = grams[index]
+        symbol = np.uint64(gram & masks[0])
+        probability = background[symbol]
+        needed = 1.0  # the root speaks as soon as it has seen anything
+        for depth in range(len(masks)):
+            key = gram & masks[depth]
+            total = counts[_slot(keys, key & node_bits)]
+            if total < needed:
+                break
+            seen, weight = np.float32(counts[_slot(keys, key)]), smoothing[depth]
+            probability = (seen + weight * probability) / (np.float32(total) + weight)
+            if key == gram:
+                break
+            needed = estimator.significance
+        probabilities[index] = tree_share * probability + floor[symbol]

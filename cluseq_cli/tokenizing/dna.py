@@ -1,0 +1,32 @@
+"""Bases as symbols."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.tokenizing.residues import encode_residues
+
+ALPHABET = tuple("NACGT")
+COMPLEMENT = np.array([ALPHABET.index(base) for base in "NTGCA"], np.uint8)
+
+
+def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+    """Where both strands count as one, store the one that sorts first."""
+    symbols = {base: symbol for symbol, base in enumerate(ALPHABET)} | {"U": ALPHABET.index("T")}
+    strands = encode_residues(texts, symbols)
+    if options.strand == "forward":
+        return Corpus.from_encoded(strands, ALPHABET)
+    flipped: list[bool] = []
+    corpus = Corpus.from_encoded(_first_strands(strands, flipped), ALPHABET)
+    return replace(corpus, flipped=np.array(flipped, bool))
+
+
+def _first_strands(strands: Iterable[bytes], flipped: list[bool]) -> Iterator[bytes]:
+    table = COMPLEMENT.tobytes().ljust(256, b"\0")
+    for strand in strands:
+        other = strand.translate(table)[::-1]
+        flipped.append(other < strand)
+        yield min(strand, other)
