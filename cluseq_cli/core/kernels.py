@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
 # No fastmath: reordered sums would make results vary between machines.
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_FLAGS = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
+_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
 log = logging.getLogger(__name__)
 
 
