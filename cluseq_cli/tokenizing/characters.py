@@ -1,0 +1,35 @@
+"""Characters as symbols."""
+
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus, symbol_type
+from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
+
+_BATCH_CHARACTERS = 100_000  # small enough to stay in the processor's cache
+
+
+def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+    """Keep case. An accent counts the same whether composed or not, and white space at the end is none."""
+    lines = [unicodedata.normalize("NFC", text.rstrip()) for text in texts]
+    lengths = np.fromiter(map(len, lines), np.int64, len(lines))
+    if alphabet is None:
+        seen = np.zeros(sys.maxunicode + 1, bool)
+        for points in _code_points(lines, lengths):
+            seen[points] = True
+        alphabet = ["", *map(chr, np.flatnonzero(seen).tolist())]
+    symbol_of = np.zeros(sys.maxunicode + 1, symbol_type(alphabet))
+    symbol_of[[ord(character) for character in alphabet[1:]]] = np.arange(1, len(alphabet))
+    symbols = np.concatenate([symbol_of[:0], *map(symbol_of.take, _code_points(lines, lengths))])
+    return corpus_of_symbols(symbols, lengths, alphabet)
+
+
+def _code_points(lines: list[str], lengths: np.ndarray) -> Iterator[np.ndarray]:
+    for start, stop in batches_by_cost(lengths, _BATCH_CHARACTERS):
+        encoded = "".join(lines[start:stop]).encode("utf-32-le", "surrogatepass")
+        yield np.frombuffer(encoded, "<u4").astype(np.intp)
