@@ -1,0 +1,1 @@
+"""Seeded, labelled synthetic data, as in the papers."""
