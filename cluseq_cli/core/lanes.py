@@ -1,0 +1,150 @@
+"""Vectors of integers for kernels, where the compiler cannot find the parallelism by itself.
+
+They are LLVM's portable vectors: one register with AVX-512, two with AVX2, four with NEON.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+_INDEX = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(ir.IntType(vector.dtype.bitwidth), LANES))
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(prefer_literal=True)(definition)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Point at the vector that starts at `array[index]`, the first two arguments."""
+    array_type = signature.args[0]
+    data = context.make_array(array_type)(context, builder, arguments[0]).data
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    vector = context.get_value_type(Vector(array_type.dtype))
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, LANES), lanes))
+
+
+def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
+    signature = ir.FunctionType(result, [vector.type for vector in vectors])
+    full_name = f"llvm.{name}.v{LANES}{vectors[0].type.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), vectors)
+
+
+@_operation
+def load(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments), align=1)
+
+    return Vector(array.dtype)(array, index), generate
+
+
+@_operation
+def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _pointer(context, builder, signature, arguments), align=1)
+
+    return types.void(array, index, vector), generate
+
+
+@_operation
+def filled(typing: Any, like: Any, value: Any) -> Any:
+    """Put `value` in every lane of a vector with the item type of `like`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        item = context.cast(builder, arguments[1], signature.args[1], like.dtype)
+        return _shuffle(builder, builder.insert_element(empty, item, _INDEX(0)), empty, [0] * LANES)
+
+    return Vector(like.dtype)(like, value), generate
+
+
+def _lane_by_lane(name: str) -> Callable[..., Any]:
+    def operation(typing: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _call(builder, name, arguments[0].type, *arguments)
+
+        return first(first, first), generate
+
+    return _operation(operation)
+
+
+larger = _lane_by_lane("smax")
+plus = _lane_by_lane("sadd.sat")  # sums and differences stop at the type's limits
+minus = _lane_by_lane("ssub.sat")
+
+
+@_operation
+def shifted(typing: Any, vector: Any, distance: Any, filling: Any) -> Any:
+    """Move every lane up by a constant `distance`; the lowest lanes come from `filling`."""
+    lanes = [lane - distance.literal_value for lane in range(LANES)]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _shuffle(builder, arguments[0], arguments[2], [lane % (2 * LANES) for lane in lanes])
+
+    return vector(vector, distance, vector), generate
+
+
+@_operation
+def looked_up(typing: Any, table: Any, indices: Any) -> Any:
+    """Return `table[indices]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = arguments[0]
+        for lane in map(_INDEX, range(LANES)):
+            item = builder.extract_element(arguments[0], builder.extract_element(arguments[1], lane))
+            result = builder.insert_element(result, item, lane)
+        return result
+
+    return table(table, indices), generate
+
+
+@_operation
+def where_equal(typing: Any, first: Any, second: Any, then: Any, otherwise: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.icmp_signed("==", *arguments[:2]), *arguments[2:])
+
+    return then(first, second, then, otherwise), generate
+
+
+@_operation
+def any_above(typing: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "vector.reduce.or", ir.IntType(1), builder.icmp_signed(">", *arguments))
+
+    return types.boolean(first, second), generate
+
+
+@_operation
+def largest(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "vector.reduce.smax", arguments[0].type.element, *arguments)
+
+    return vector.dtype(vector), generate
+
+
+@_operation
+def set_bits(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return word(word), generate
