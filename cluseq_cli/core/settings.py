@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 PRESETS = ("protein", "dna", "text", "events", "log")
 GRANULARITIES = ("fine", "normal", "coarse")
+LINKAGES = ("average", "single", "complete")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,22 @@ class PaperOptions:
 
 
 @dataclass(frozen=True)
+class RivalOptions:
+    """The parameters of the pairwise measures, of linkage and of the mixture of hidden Markov models."""
+
+    linkage: str = "average"
+    window: int = 5  # of d2, in symbols, as in the Hasse paper
+    word: int = 2  # of d2, likewise
+    q: int = 3  # of qgram, as in the CLUSEQ paper
+    block_cost: int = 3  # in edits; any less, and chance matches of two or three symbols pay for a block
+    match: int | None = None  # None, here and below, follows the measure and the preset
+    mismatch: int | None = None
+    gap_open: int | None = None
+    gap_extend: int | None = None
+    states: int | None = None  # None follows the amount of data
+
+
+@dataclass(frozen=True)
 class Settings:
     preset: str
     method: str = "cluseq"
@@ -52,3 +69,4 @@ class Settings:
     tokens: TokenOptions = TokenOptions()
     tree: TreeOptions = TreeOptions()
     paper: PaperOptions = PaperOptions()
+    rivals: RivalOptions = RivalOptions()
