@@ -1,0 +1,1 @@
+"""Log messages: clusters whose members share a template."""

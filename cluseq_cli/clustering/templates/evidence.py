@@ -1,0 +1,99 @@
+"""How strongly a word, and the place where it stands, suggest a variable.
+
+A place becomes a slot when the weights of the distinct words seen there, times the factors of the place and
+of the message around it, reach the threshold. A plain word in an ordinary place counts 1.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.tokenizing.log_messages import LETTER, VALUE
+
+SLOT = UNKNOWN  # in a template: any word or value
+THRESHOLDS = {"fine": 15.0, "normal": 5.0, "coarse": 2.0}
+
+PLAIN_WEIGHT = 1.0
+_VALUE_WEIGHT = 4.0  # where one line has a value, one plain word in another is enough
+_NAME_WEIGHT = 2.5  # two files or hosts are enough
+_STATE_WEIGHT = 0.3  # verbs and states are what tells one event from the next
+_NAME = re.compile(r"[^.@/]+[.@/].*(?<!Exception)(?<!Error)")
+_STATE = re.compile(
+    r"[A-Z_]+|.{2,}(?:ed|ing|ly|ful|able)|.*(?:Exception|Error)|(?i:not?|ok|on|off|in|out|up|down)"
+)
+
+_STRONG_CUE = re.compile(
+    r"(?i:for|from|by|user|username|account|host|hostname|named)|.*= ?|.*[ =(:]['\"`]|.*[\[<]"
+)
+_WEAK_CUE = re.compile(
+    r"(?i:as|at|on|name|server|client|node|peer|group|role|table|database|queue|topic|bucket|tenant|customer"
+    r"|project|service|job|device|interface|process|package|module)"
+)
+_AFTER_STRONG_CUE = 2.5  # two plain words are enough
+_AFTER_WEAK_CUE = 1.7  # three are
+_OPENING = 0.4  # the first word is mostly the verb or the subject of the message
+# By the number of constant words left: the less two messages share, the less their difference says.
+_SUPPORT = np.array([0.0, 0.25, 0.8, 1.0])
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """What the spelling of each symbol says."""
+
+    weight: np.ndarray  # 0 for punctuation, which never varies
+    is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
+    cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
+
+    @classmethod
+    def of(cls, alphabet: Sequence[str]) -> "Lexicon":
+        weight = np.array(list(map(_weight_of, alphabet)))
+        return cls(weight, (weight > 0) & (weight != _VALUE_WEIGHT), np.array(list(map(_cue_of, alphabet))))
+
+    def with_names(self, symbols: np.ndarray) -> "Lexicon":
+        """Learn that these plain words are names, having seen them fill a slot."""
+        weight = self.weight.copy()
+        weight[symbols[weight[symbols] == PLAIN_WEIGHT]] = _NAME_WEIGHT
+        return replace(self, weight=weight)
+
+    @property
+    def is_open(self) -> np.ndarray:
+        """For each symbol: it is a value or a slot."""
+        return self.weight == _VALUE_WEIGHT
+
+    def place_factors(self, templates: Sequences) -> np.ndarray:
+        """Return the factor of every position of every template."""
+        factors = np.roll(self.cue[templates.symbols], 1)
+        factors[templates.offsets[:-1]] = _OPENING
+        return factors
+
+    def word_counts(self, templates: Sequences) -> np.ndarray:
+        return np.bincount(owners_of(templates)[self.is_word[templates.symbols]], minlength=templates.size)
+
+
+def support(constant_words: np.ndarray) -> np.ndarray:
+    """Return the factor of messages that share so many words."""
+    return _SUPPORT[np.clip(constant_words, 0, len(_SUPPORT) - 1)]
+
+
+def owners_of(templates: Sequences) -> np.ndarray:
+    """Return the template of every position."""
+    return np.repeat(np.arange(templates.size), templates.lengths)
+
+
+def _cue_of(token: str) -> float:
+    if _STRONG_CUE.fullmatch(token):
+        return _AFTER_STRONG_CUE
+    return _AFTER_WEAK_CUE if _WEAK_CUE.fullmatch(token) else 1.0
+
+
+def _weight_of(token: str) -> float:
+    if token in ("", VALUE):
+        return _VALUE_WEIGHT
+    if not LETTER.search(token):
+        return 0.0
+    if _NAME.fullmatch(token):
+        return _NAME_WEIGHT
+    return _STATE_WEIGHT if _STATE.fullmatch(token) else PLAIN_WEIGHT

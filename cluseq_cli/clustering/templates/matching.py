@@ -1,0 +1,81 @@
+"""Which templates a message fits. All messages walk a trie of the templates together, a token a step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, SLOT, Lexicon, owners_of, support
+from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.ragged import group, span_indices
+
+NAME = 2**31 - 1  # in a loosened template: a value, or a word that is no verb or state
+
+
+@dataclass(frozen=True)
+class Trie:
+    levels: list[np.ndarray]  # for each depth, the sorted (parent << 32 | symbol); a node is its place there
+    endings: list[tuple[np.ndarray, np.ndarray]]  # for each depth, the templates grouped by their last node
+
+    @classmethod
+    def of(cls, templates: Sequences) -> "Trie":
+        levels, endings = [], []
+        alive, node = np.arange(templates.size), np.zeros(templates.size, np.int64)
+        lengths = templates.lengths
+        while len(alive):
+            symbols = templates.symbols[templates.offsets[alive] + len(levels)]
+            edges, node = np.unique(node << 32 | symbols, return_inverse=True)
+            levels.append(edges)
+            ended = lengths[alive] == len(levels)
+            order, offsets = group(node[ended], len(edges))
+            endings.append((alive[ended][order], offsets))
+            alive, node = alive[~ended], node[~ended]
+        return cls(levels, endings)
+
+    def matches(self, messages: Sequences, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
+        """Return every (message, template) pair that fits."""
+        lengths = messages.lengths
+        message, node = np.arange(messages.size), np.zeros(messages.size, np.int64)
+        found = [(message[:0], message[:0])]
+        for depth, (edges, (templates, offsets)) in enumerate(zip(self.levels, self.endings, strict=True)):
+            walker, labels = _readings(messages.symbols[messages.offsets[message] + depth], lexicon)
+            wanted = node[walker] << 32 | labels
+            node = np.searchsorted(edges, wanted).clip(max=len(edges) - 1)
+            exists = edges[node] == wanted
+            message, node = message[walker[exists]], node[exists]
+            ended = lengths[message] == depth + 1
+            starts, counts = offsets[node[ended]], np.diff(offsets)[node[ended]]
+            found.append((np.repeat(message[ended], counts), templates[span_indices(starts, counts)]))
+            message, node = message[~ended], node[~ended]
+        return np.concatenate([pair[0] for pair in found]), np.concatenate([pair[1] for pair in found])
+
+
+def _readings(symbols: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
+    """List the edges that each symbol can follow: its own, a slot's and a name's."""
+    weight = lexicon.weight[symbols]
+    own, slots, names = map(np.flatnonzero, (symbols != UNKNOWN, weight > 0, weight >= PLAIN_WEIGHT))
+    labels = [symbols[own].astype(np.int64), np.full(len(slots), SLOT), np.full(len(names), NAME)]
+    return np.concatenate([own, slots, names]), np.concatenate(labels)
+
+
+def loosened(templates: Sequences, lexicon: Lexicon, threshold: float) -> Sequences:
+    """Open the places that one more plain word would have made into slots."""
+    symbols, owner = templates.symbols, owners_of(templates)
+    weight, is_word = lexicon.weight[symbols], lexicon.is_word[symbols]
+    evidence = (weight + PLAIN_WEIGHT) * lexicon.place_factors(templates)
+    likely = (
+        (evidence >= threshold) & (weight >= PLAIN_WEIGHT) & (symbols != SLOT) & (lexicon.cue[symbols] == 1)
+    )
+    constant_words = np.bincount(owner[is_word & ~likely], minlength=templates.size)
+    likely &= evidence * support(constant_words)[owner] >= threshold
+    return Sequences(np.where(likely, NAME, symbols.astype(np.int64)), templates.offsets)
+
+
+def closest(
+    message: np.ndarray, template: np.ndarray, templates: Sequences, lexicon: Lexicon
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep, of the templates that fit a message, those with the most constant words."""
+    words = lexicon.word_counts(templates)[template]
+    most = np.zeros(message.max(initial=0) + 1, np.int64)
+    np.maximum.at(most, message, words)
+    kept = words == most[message]
+    return message[kept], template[kept]

@@ -1,0 +1,75 @@
+"""The steps of the loop for log messages. Each distinct message starts as its own template."""
+
+from dataclasses import dataclass
+from itertools import count, pairwise
+
+import numpy as np
+
+from cluseq_cli.clustering.loop import State, Steps, run_loop
+from cluseq_cli.clustering.templates.evidence import SLOT, Lexicon, owners_of
+from cluseq_cli.clustering.templates.matching import NAME, Trie
+from cluseq_cli.clustering.templates.slots import find_slots
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.ragged import rank_in_run
+
+_ROUNDS = 12  # a round opens at least one more slot in a template, and few messages have this many
+
+
+@dataclass
+class Templates(State):
+    """`labels` gives the template of each message."""
+
+    lexicon: Lexicon
+    templates: Sequences
+    scopes: np.ndarray  # for each template: it merges only within its scope, which is its class if known
+
+
+def learn_templates(messages: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float) -> Templates:
+    state = Templates(np.arange(messages.size), threshold, lexicon, messages, scopes)
+    run_loop(state, Steps(_ROUNDS, seed=_open_slots, reassign=_join_wider, consolidate=_merge_equal))
+    return state
+
+
+def number_equal(templates: Sequences, scopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return one of each distinct template in each scope, and every template's place among those."""
+    flat, bounds = templates.symbols.data, pairwise(templates.offsets.tolist())
+    first_seen: dict[tuple[int, bytes], int] = {}
+    keys = zip(scopes.tolist(), (flat[start:stop].tobytes() for start, stop in bounds), strict=True)
+    firsts = np.fromiter(map(first_seen.setdefault, keys, count()), np.int64)
+    return np.unique(firsts, return_inverse=True)
+
+
+def _open_slots(state: Templates) -> None:
+    symbols = state.templates.symbols.copy()
+    slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
+    state.lexicon = state.lexicon.with_names(symbols[slots])
+    symbols[slots] = SLOT
+    state.templates = Sequences(symbols, state.templates.offsets)
+    _merge_equal(state)
+
+
+def _join_wider(state: Templates) -> None:
+    """A template that is a special case of another gives way to it: to the narrowest, if there are several."""
+    templates = state.templates
+    slots = np.bincount(owners_of(templates)[templates.symbols == SLOT], minlength=templates.size)
+    with_slots = np.flatnonzero(slots)
+    symbols, offsets = templates.take(with_slots)
+    for_names = Sequences(np.where(symbols == SLOT, NAME, symbols.astype(np.int64)), offsets)
+    narrow, wide = Trie.of(for_names).matches(templates, state.lexicon)
+    wide = with_slots[wide]
+    other = (narrow != wide) & (state.scopes[narrow] == state.scopes[wide])
+    narrow, wide = narrow[other], wide[other]
+    order = np.lexsort((wide, slots[wide], narrow))
+    best = order[rank_in_run(narrow[order]) == 0]
+    target = np.arange(templates.size)
+    target[narrow[best]] = wide[best]
+    state.templates = templates.take(target)
+
+
+def _merge_equal(state: Templates) -> None:
+    kept, place = number_equal(state.templates, state.scopes)
+    state.labels, state.templates, state.scopes = (
+        place[state.labels],
+        state.templates.take(kept),
+        state.scopes[kept],
+    )

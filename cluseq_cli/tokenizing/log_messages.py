@@ -1,0 +1,123 @@
+"""From the shape of a log line to the tokens of its message. In a shape, `0` is the only digit left."""
+
+import re
+
+VALUE = "0"
+# What tells messages apart comes early, and these bounds keep the work on a huge record small.
+MOST_TOKENS = 160
+_MOST_CHARACTERS = 8000
+
+_MONTH = (
+    "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
+    "|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
+_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)"
+_DATE_WORD = rf"(?:{_MONTH}|{_WEEKDAY})(?=,? +(?:0|{_MONTH}))"
+_ZONE = r"(?:[AP]M|UTC|GMT|[A-Z]{1,2}[SDE]T(?<!GET|SET)(?<!TEST|POST|LOST|HOST|LAST|LIST))\b"
+_LEVELS = "trace debug verbose info information notice warn warning err error severe crit critical fatal"
+_LOUD_LEVEL = f"(?:{'|'.join(_LEVELS.upper().split())}|DBG|INF|WRN|FINE|FINER|FINEST|EMERG)"
+_ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
+
+# The fields of a header.
+_STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
+_TIME = rf"{_STAMP}(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*+"
+_GROUP = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"  # a thread, a request or a level, in brackets
+_LOGGER = r"[\w$]++(?:\.[\w$]++)++(?<!Exception)(?<!Error)"
+_PROCESS = r"[^\s:\[]++\[0\](?: \([^)]*+\))?:"
+_HOST_AND_TAG = r"(?![A-Z][a-z]+ )[^\s:]++ \S+:(?= )"
+_MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
+# Headers of the standard forms, which may name a host and a program in plain words.
+_ENVELOPE = "|".join(
+    [
+        rf"{_MONTH_STAMP}(?:(?:[^\s:\[]++ ){{1,3}}{_PROCESS}|{_HOST_AND_TAG})",  # RFC 3164
+        rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?:{_GROUP})++)",  # RFC 5424
+        rf"0:0:0:0 {_HOST_AND_TAG}",  # an RFC 3339 time with its offset
+        rf"{_TIME} (?:[^\s:]++ )?{_PROCESS}",
+        r'\S++ \S++ \S++ \[0:0:0:0 0\](?= ")',  # the common log format
+    ]
+)
+# Before its level a header holds no prose: names in capitals, and at most one other name.
+_BEFORE_LEVEL = rf"(?:[ \t,:|-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b)*+"
+_LEVEL = (
+    rf"(?:{_BEFORE_LEVEL}(?:[a-z][\w.-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
+    rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
+    rf"|{_TIME} +(?:info|debug|warn)(?= )|(?:{_TIME} +[VDIWEF] |(?:{_TIME} +)?[VDIWEF]/)[^:]{{1,40}}:)"
+)
+_LATE_FIELD = (
+    rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
+    r"|0(?:[:#]0)*+(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
+    rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*])|[\w.]++(?= - ))"
+)
+_HEADER = re.compile(
+    rf"\s*+(?:{_ENVELOPE})?(?: *+(?:{_LEVEL}|{_TIME}|\[{_ANY_LEVEL} *\])(?:{_LATE_FIELD})*+)?[ \t,:]*+"
+)
+
+# In a record of named fields these hold the message, and those after them say what happened too.
+_MESSAGE_KEYS = "msg|message|event|log|text"
+_KIND_KEYS = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
+_FIELDS = re.compile(r'\{\s*"|[\w.]+=')
+_QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
+_MESSAGE_FIELD = re.compile(rf'(?<![\w.-])(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}', re.I)
+_BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|(?=[,;]| \w+=| ?$)"""
+_FIELD_VALUE = re.compile(rf"""(=|" ?: ?)(?:{_QUOTED}|'[^'\s]*+'|(?<==)(?:{_BARE_VALUE}))""")
+
+_HEX = "(?:0|[a-fA-F]{1,4})"
+_HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
+_WORDY_VALUE = re.compile(
+    rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?:::?{_HEX}){{3,}}+"
+    rf"|(?<=.){_HOST}{{2,}}+|{_HOST}++(?=:0)|(?<=0 \(){_HOST}++|[a-f]{{7,}}+|[A-F]{{7,}}+"
+    r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
+    r"|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
+)
+_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b)?"
+_ITEM = rf"0{_UNIT}(?:[?&][^\s\"]++)?"
+_BETWEEN = r"[ ,:;|*#.+-]*+"
+_RUN = re.compile(
+    rf"(?:<(?=0 ))?{_ITEM}(?:{_BETWEEN}(?:{_ITEM}|[(\[](?:{_BETWEEN}{_ITEM})*+{_BETWEEN}[)\]]))*+"
+)
+
+# Scripts written without spaces make words of their own, so that a name among them stands apart.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_MARKS = r"""!"#&'()*,.:;<=>?\[\\\]^`{|}""" + "\u2010-\u2027\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f"
+_PART = f"[^ 0{_MARKS}{_UNSPACED}]++"
+_PUNCTUATION = re.compile(f" ?[{_MARKS}][ {_MARKS}]*+")
+_TOKEN = re.compile(rf"{_PART}(?:[.']{_PART})*+|0|{_PUNCTUATION.pattern}|[{_UNSPACED}]++")
+LETTER = re.compile(r"[^\W\d_]")
+
+
+def message_of(shape: str) -> str:
+    """Drop the header, and the lines below the first, such as a stack trace, unless no word would be left."""
+    shape = shape[:_MOST_CHARACTERS]
+    first_line, _, below = shape.partition("\n")
+    message = _without_header(first_line)
+    if not LETTER.search(message):
+        message = f"{message} {below}" if below else first_line
+    message = " ".join(message.split())
+    if _FIELDS.match(message):
+        named = " ".join(map(_without_header, _MESSAGE_FIELD.findall(message)))
+        if LETTER.search(named):
+            return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
+    return message
+
+
+def tokens_of(message: str) -> list[str]:
+    """Split a message into words, values, and punctuation with the spaces around it."""
+    if "=" in message or '"' in message:
+        message = _FIELD_VALUE.sub(_mask_field, message)
+    message = _RUN.sub(VALUE, _WORDY_VALUE.sub(VALUE, message))
+    return _TOKEN.findall(message)[:MOST_TOKENS] or [VALUE]
+
+
+def is_punctuation(token: str) -> bool:
+    return bool(_PUNCTUATION.match(token))
+
+
+def _without_header(line: str) -> str:
+    return _HEADER.sub("", line, count=1)
+
+
+def _mask_field(field: re.Match[str]) -> str:
+    key = field.string[max(field.start() - 16, 0) : field.start()]
+    # Where there is nothing but fields, a phrase may be the message under a name not known here.
+    is_phrase = " " in (field[2] or "") and _FIELDS.match(field.string)
+    return field[0] if is_phrase or _KIND_KEYS.search(key) else field[1] + VALUE

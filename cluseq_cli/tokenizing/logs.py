@@ -1,0 +1,96 @@
+"""Log lines as symbols: the words of each message, with one symbol for every run of values.
+
+A compiled pass turns lines into *shapes*, in which each word with a digit and each path is `0`. Most lines
+share their shape with many others, so the finer rules of `log_messages` run only once for each.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count
+from string import ascii_letters, digits
+from typing import AnyStr
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.kernels import kernel
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.tokenizing.log_messages import VALUE, message_of, tokens_of
+from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
+
+_BATCH_LINES = 4096  # small enough to stay in the processor's cache
+_END = b"\xff"  # between records: UTF-8 never uses this byte
+
+# What a byte can be, as bits. A joiner belongs to a word only if a letter follows it.
+_LETTER, _JOINER, _DIGIT, _SLASH = 1, 2, 4, 8
+_ROLES = np.zeros(256, np.uint8)
+_ROLES[list(f"{ascii_letters}{digits}_-+$@%~/".encode())] = _LETTER
+_ROLES[list(b".\\")] = _JOINER
+_ROLES[list(digits.encode())] |= _DIGIT
+_ROLES[list(b"/\\")] |= _SLASH
+
+
+def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+    masks = [_compile_mask(pattern) for pattern in options.masks]
+    batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
+    shapes, shape_of = _distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
+    messages, message_of_shape = _distinct(message_of(shape.decode()) for shape in shapes)
+    corpus = corpus_of_tokens(list(map(tokens_of, messages)), alphabet)
+    sequence_of = corpus.sequence_of[message_of_shape[shape_of]]
+    return replace(corpus, sequence_of=sequence_of, weights=np.bincount(sequence_of, minlength=len(corpus)))
+
+
+def shapes_of(texts: Iterable[str], masks: Sequence[re.Pattern[str]] = ()) -> list[bytes]:
+    for mask in masks:
+        texts = _masked(texts, mask)
+    text = np.frombuffer(_END.join(chain(map(str.encode, texts), [b""])), np.uint8)
+    return _mask_values(text, _ROLES, ord(VALUE)).tobytes().split(_END)[:-1]
+
+
+def _compile_mask(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise CluseqError(f"--mask {pattern!r} is not a regular expression: {error}") from None
+
+
+def _masked(texts: Iterable[str], mask: re.Pattern[str]) -> Iterator[str]:
+    def stand_in(match: re.Match[str]) -> str:
+        return VALUE if match[0] else ""
+
+    return (mask.sub(stand_in, text) for text in texts)
+
+
+def _distinct(items: Iterable[AnyStr]) -> tuple[list[AnyStr], np.ndarray]:
+    """Return the distinct items, and the place of every item among them."""
+    places: defaultdict[AnyStr, int] = defaultdict(count().__next__)
+    place_of = np.fromiter(map(places.__getitem__, items), np.int64)
+    return list(places), place_of
+
+
+@kernel
+def _mask_values(text: np.ndarray, roles: np.ndarray, value: int) -> np.ndarray:
+    """Put `value` for each word with a digit, a leading slash or two slashes. The last byte is in no word."""
+    shape = np.empty(len(text), np.uint8)
+    one = np.uint64(1)  # unsigned indices spare the check for negative ones
+    read = written = np.uint64(0)
+    while read < len(text):
+        start, seen, slashes = written, 0, 0
+        role = first_role = roles[text[read]]
+        while role & _LETTER or (role & _JOINER and roles[text[read + one]] & _LETTER):
+            seen |= role
+            slashes += role & _SLASH
+            shape[written] = text[read]
+            read += one
+            written += one
+            role = roles[text[read]]
+        if seen & _DIGIT or slashes > _SLASH or seen & first_role & _SLASH:
+            shape[start] = value
+            written = start + one
+        shape[written] = text[read]
+        read += one
+        written += one
+    return shape[:written]
