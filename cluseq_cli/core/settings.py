@@ -4,6 +4,21 @@ from dataclasses import dataclass
 
 PRESETS = ("protein", "dna", "text", "events", "log")
 GRANULARITIES = ("fine", "normal", "coarse")
+STANDARD_STREAM = "-"  # as a path
+DEFAULT_ENCODING = "utf-8-sig"
+QUALITY_MEASURES = ("purity", "precision", "recall", "f1", "accuracy", "ari", "nmi", "coverage")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How files become records."""
+
+    encoding: str = DEFAULT_ENCODING
+    session_field: str | None = None  # these three name the columns of a table of events
+    event_field: str | None = None
+    time_field: str | None = None
+
+
 LINKAGES = ("average", "single", "complete")
 
 

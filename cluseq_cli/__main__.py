@@ -1,0 +1,3 @@
+from cluseq_cli.commands.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""The end of a run: its counts, on the terminal and as JSON."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cluseq_cli import __version__
+from cluseq_cli.commands.parts import INPUT, INPUT_OR_FOLDER, paths_of, seconds_so_far
+from cluseq_cli.core.wording import counted
+
+if TYPE_CHECKING:
+    from cluseq_cli.core.clustering import Clustering
+    from cluseq_cli.evaluation.quality import Evaluation
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tally:
+    records: int
+    names: Sequence[str]  # of the clusters
+    sizes: Sequence[int]
+
+    @classmethod
+    def of(cls, clustering: "Clustering") -> "Tally":
+        return cls(clustering.record_count, clustering.names, clustering.sizes().tolist())
+
+
+def close_run(
+    tally: Tally, parameters: Mapping[str, Any], evaluation: "Evaluation | None", run_summary: str | None
+) -> None:
+    """Print the closing summary, and write --run-summary if it was asked for."""
+    unclustered = tally.records - sum(tally.sizes)
+    share, clusters = unclustered / max(tally.records, 1), sum(map(bool, tally.sizes))
+    if run_summary:
+        from cluseq_cli.writing.files import open_output
+        from cluseq_cli.writing.summaries import quality_document
+        from cluseq_cli.writing.tables import write_json
+
+        document = {
+            "version": __version__,
+            "command": click.get_current_context().info_name,
+            "inputs": list(paths_of(INPUT, INPUT_OR_FOLDER)),
+            "parameters": parameters,
+            "seconds": round(seconds_so_far(), 3),
+            "records": tally.records,
+            "clusters": clusters,
+            "unclustered": unclustered,
+            "unclustered_share": share,
+            "quality": evaluation and quality_document(evaluation),
+            "cluster_sizes": dict(zip(tally.names, tally.sizes, strict=True)),
+        }
+        with open_output(run_summary) as stream:
+            write_json(stream, document)
+    counts = (
+        f"{counted(tally.records, 'record')}, {counted(clusters, 'cluster')}, {unclustered:,} unclustered"
+    )
+    log.info("%s (%.1f%%), in %.1f s", counts, 100 * share, seconds_so_far())

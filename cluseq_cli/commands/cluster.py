@@ -1,0 +1,145 @@
+"""`cluseq cluster`."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import click
+
+from cluseq_cli.commands import options
+from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.judging import Judge, judging_options
+from cluseq_cli.commands.options import OUTPUTS, Output
+from cluseq_cli.commands.parts import INPUT, OUTPUT, bundle, command, only_for, option, paths_of
+from cluseq_cli.core.settings import ReadOptions, Settings
+
+if TYPE_CHECKING:
+    from cluseq_cli.clustering.pipeline import Families
+    from cluseq_cli.core.records import Records
+    from cluseq_cli.core.workers import Workers
+    from cluseq_cli.reading.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The outputs beside the assignments."""
+
+    summary: str | None
+    representatives: str | None
+    split: str | None
+    save_model: str | None
+    descriptions: bool
+    run_summary: str | None
+
+
+@command()
+@options.inputs_argument
+@options.output_options
+@bundle(
+    "extras",
+    Extras,
+    options.summary_option,
+    option(
+        "--representatives",
+        type=OUTPUT,
+        section=OUTPUTS,
+        help="Write each cluster's best-scoring record, then the unclustered ones.",
+    ),
+    option(
+        "--split",
+        type=click.Path(file_okay=False),
+        section=OUTPUTS,
+        help="Write a file of records for each cluster into this folder.",
+    ),
+    option(
+        "--save-model", type=OUTPUT, section=OUTPUTS, help="Save the clusters' trees, for `cluseq score`."
+    ),
+    options.descriptions_option,
+    options.run_summary_option,
+)
+@judging_options
+@options.reading_options
+@setting.token_options
+@setting.tree_options
+@setting.paper_options
+@bundle(
+    "settings",
+    Settings,
+    setting.preset_option,
+    setting.granularity_option,
+    setting.clusters_option,
+    option(
+        "--method", type=click.Choice(["cluseq", "cluseq-paper"]), default="cluseq", help="Default: cluseq."
+    ),
+    options.seed_option,
+)
+@options.worker_options
+@options.quiet_option
+@setting.trace_option
+def cluster(
+    paths: tuple[str, ...],
+    output: Output,
+    extras: Extras,
+    judge: Judge,
+    reading: ReadOptions,
+    settings: Settings,
+    workers: "Workers",
+) -> None:
+    """Find the families among proteins, DNA, sentences, sessions or log lines.
+
+    Writes a row for each record, with its cluster or - for none. An INPUT may be compressed, a pipe, or - for
+    standard input.
+
+    Example: cluseq cluster proteins.fasta --summary families.tsv > members.tsv
+    """
+    from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.writing.assignments import assignment_table
+    from cluseq_cli.writing.records import check_split
+
+    only_for("--method cluseq-paper", settings.method == "cluseq-paper", *setting.PAPER_OPTIONS)
+    only_for("--method cluseq", settings.method == "cluseq", "granularity")
+    if extras.split:
+        check_split(extras.split, paths_of(INPUT, OUTPUT))
+    inputs = Inputs(paths, settings.preset, reading)
+    setting.check_token_options(inputs)
+    settings = replace(settings, preset=inputs.preset)
+    records = inputs.read_all()
+    truth = judge.truth(records, reading.encoding)
+
+    from cluseq_cli.clustering.pipeline import cluster_texts
+
+    families = cluster_texts(records.texts, replace(settings, tokens=inputs.tokens(settings.tokens)), workers)
+    evaluation = judge.evaluate(truth, families.clustering)
+    # Files come first, so that they are there even if a reader of standard output leaves early.
+    _write_members(extras, output, inputs, records, families)
+    judge.write_report(evaluation, output)
+    output.write(
+        assignment_table(
+            records, families.clustering, sources=inputs.several, descriptions=extras.descriptions
+        )
+    )
+    close_run(Tally.of(families.clustering), asdict(settings), evaluation, extras.run_summary)
+    judge.conclude(evaluation)
+
+
+def _write_members(
+    extras: Extras, output: Output, inputs: "Inputs", records: "Records", families: "Families"
+) -> None:
+    from cluseq_cli.writing import records as written
+    from cluseq_cli.writing.summaries import choose_representatives, summary_table
+
+    clustering = families.clustering
+    record_format = {"protein": written.FASTA, "dna": written.FASTA, "log": written.LOG}.get(
+        inputs.preset, written.LINES
+    )
+    if extras.summary or extras.representatives:
+        chosen = choose_representatives(clustering, families.sequence_of)
+    if extras.summary:
+        table = summary_table(
+            records, clustering, chosen, {"marks": families.marks()}, sources=inputs.several
+        )
+        output.beside(extras.summary).write(table)
+    if extras.representatives:
+        written.write_representatives(extras.representatives, records, clustering, chosen, record_format)
+    if extras.split:
+        written.write_split(extras.split, records, clustering, record_format)

@@ -1,0 +1,95 @@
+"""The `cluseq` command: its subcommands, and the one place where a fault becomes a message and a status."""
+
+import atexit
+import gc
+import logging
+import os
+import signal
+from importlib import import_module
+from types import FrameType
+from typing import Any, NoReturn
+
+import click
+
+from cluseq_cli import __version__
+from cluseq_cli.commands.terminal import show_messages
+from cluseq_cli.core.errors import CluseqError
+
+# In the order of --help. `build-pst` is the function `build_pst` in the module of that name.
+COMMANDS = ("cluster",)
+BAD_INPUT = 2
+CLOSED_PIPE = 141
+INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # imports and readers make millions, and next to no cycles
+log = logging.getLogger(__name__)
+
+
+class _Commands(click.Group):
+    """Imports only the subcommand that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"{__package__}.{name}"), name) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Left to click, each of these would end with status 1, which means a failed gate.
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            _leave_now(CLOSED_PIPE)
+        except KeyboardInterrupt:
+            _leave_now(INTERRUPTED)
+        except _SignalledError as signalled:
+            _leave_now(128 + signalled.args[0])
+        except CluseqError as error:
+            log.error("%s", error)
+        except MemoryError:
+            log.error("out of memory; give the run more, or try fewer --threads or a part of the input")
+        except OSError as error:
+            log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        raise click.exceptions.Exit(BAD_INPUT)
+
+
+@click.group(
+    "cluseq",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def cli() -> None:
+    """Find the families in a pile of sequences and the topics in a pile of documents.
+
+    Example: cluseq cluster proteins.fasta > families.tsv
+    """
+    show_messages()
+
+
+def main() -> None:
+    # Idle BLAS threads slow the start, and sums would vary with their number.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup keeps its say
+            signal.signal(number, _unwind)
+    try:
+        cli(prog_name="cluseq")
+    finally:
+        gc.freeze()  # spares the last collection
+
+
+class _SignalledError(BaseException):
+    """Unwinds the stack like Ctrl-C, so that unfinished outputs are removed."""
+
+
+def _unwind(number: int, frame: FrameType | None) -> NoReturn:
+    raise _SignalledError(number)
+
+
+def _leave_now(status: int) -> NoReturn:
+    """Exit without waiting for kernels that still run, and without flushing to a closed pipe."""
+    atexit._run_exitfuncs()
+    os._exit(status)

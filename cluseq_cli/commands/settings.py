@@ -1,0 +1,217 @@
+"""The options that fill `Settings`, and the rules for when each applies."""
+
+import logging
+import math
+import re
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cluseq_cli.commands.options import READING, RUNNING
+from cluseq_cli.commands.parts import bundle, only_for, option, regex
+from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
+
+if TYPE_CHECKING:
+    from cluseq_cli.reading.inputs import Inputs
+
+TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
+TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
+PAPER_OPTIONS = tuple(field.name for field in fields(PaperOptions))
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)(?:i?b)?", re.IGNORECASE)
+
+
+def check_token_options(inputs: "Inputs") -> None:
+    """Refuse the options that do not apply to what the inputs turned out to be."""
+    from cluseq_cli.reading.inputs import LINES
+
+    reading = f"and the input is read as {inputs.preset}"
+    only_for(f"--preset dna, {reading}", inputs.preset == "dna", "strand")
+    only_for(f"--preset log, {reading}", inputs.preset == "log", "masks")
+    only_for(f"--preset events, {reading}", inputs.preset == "events", "separator")
+    only_for(f"a session on each line, not to {inputs.layout}", inputs.layout == LINES, "separator")
+
+
+def _separator(text: str) -> str:
+    if not text:
+        raise ValueError("it cannot be empty")
+    return "\t" if text == r"\t" else text
+
+
+def _size(text: str) -> int:
+    found = _SIZE.fullmatch(text)
+    size = int(float(found[1]) * 1024 ** " kmg".index(found[2].lower() or " ")) if found else 0
+    if size < 1:
+        raise ValueError(f"{text!r} is not a size such as 500K or 5M")
+    return size
+
+
+def _tree_options(
+    depth: int | None,
+    significance: int | None,
+    smoothing: str | None,
+    p_min: float | None,
+    max_bytes: int | None,
+    pruning: str,
+) -> TreeOptions:
+    only_for("trees with a --max-memory", max_bytes, "pruning")
+    return TreeOptions(depth, significance, smoothing, p_min, max_bytes, pruning)
+
+
+def _trace(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    logging.getLogger("cluseq_cli.trace").setLevel(logging.DEBUG if wanted else logging.NOTSET)
+
+
+class _Number(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = super().convert(value, param, ctx)
+        return number if math.isfinite(number) else self.fail(f"{value} is not a finite number", param, ctx)
+
+
+preset_option = option(
+    "--preset",
+    type=click.Choice(["auto", *PRESETS]),
+    default="auto",
+    help="The kind of input. Default: auto, which goes by the content.",
+)
+granularity_option = option(
+    "--granularity",
+    type=click.Choice(GRANULARITIES),
+    default="normal",
+    help="More and tighter clusters, or fewer and wider. Default: normal.",
+)
+clusters_option = option(
+    "--clusters",
+    type=click.IntRange(1),
+    metavar="K",
+    help="End with K clusters. Default: as many as the data hold.",
+)
+separator_option = option(
+    "--separator",
+    type=_separator,
+    metavar="TEXT",
+    section=READING,
+    help="What parts the events on a line. Default: white space.",
+)
+
+token_options = bundle(
+    "tokens",
+    TokenOptions,
+    option(
+        "--strand",
+        type=click.Choice(["both", "forward"]),
+        default="both",
+        section=READING,
+        help="Whether DNA and its reverse complement count as one. Default: both.",
+    ),
+    separator_option,
+    option(
+        "--mask",
+        "masks",
+        type=regex,
+        multiple=True,
+        metavar="REGEX",
+        section=READING,
+        help="A variable part of log lines, beside those found anyway; repeatable.",
+    ),
+)
+tree_options = bundle(
+    "tree",
+    _tree_options,
+    option("--depth", type=click.IntRange(0), metavar="N", section=TREES, help="The longest context."),
+    option(
+        "--significance",
+        type=click.IntRange(1, 2**31 - 1),
+        metavar="N",
+        section=TREES,
+        help="Use only contexts seen this often.",
+    ),
+    option(
+        "--smoothing",
+        type=click.Choice(["interpolated", "paper"]),
+        section=TREES,
+        help="Blend all depths, or use the longest significant context as published.",
+    ),
+    option(
+        "--p-min",
+        type=_Number(0, 1, max_open=True),
+        metavar="P",
+        section=TREES,
+        help="The least probability of any symbol.",
+    ),
+    option(
+        "--max-memory",
+        "max_bytes",
+        type=_size,
+        metavar="SIZE",
+        section=TREES,
+        help="Prune each tree to this size, such as 5M.",
+    ),
+    option(
+        "--pruning",
+        type=click.Choice(["smallest-count", "longest-label", "expected-vector"]),
+        default=TreeOptions.pruning,
+        section=TREES,
+        help="Which nodes go first. Default: smallest-count.",
+    ),
+)
+paper_options = bundle(
+    "paper",
+    PaperOptions,
+    option(
+        "-k",
+        "--initial-clusters",
+        type=click.IntRange(1),
+        default=PaperOptions.initial_clusters,
+        show_default=True,
+        metavar="N",
+        section=PAPER,
+        help="Clusters seeded in the first iteration.",
+    ),
+    option(
+        "-c",
+        "--smallest-cluster",
+        type=click.IntRange(1),
+        default=PaperOptions.smallest_cluster,
+        show_default=True,
+        metavar="N",
+        section=PAPER,
+        help="Members of its own that a cluster needs.",
+    ),
+    option(
+        "-t",
+        "--threshold",
+        type=_Number(1),
+        default=PaperOptions.threshold,
+        show_default=True,
+        metavar="T",
+        section=PAPER,
+        help="The first similarity threshold.",
+    ),
+    option(
+        "--samples",
+        "samples_per_seed",
+        type=click.IntRange(1),
+        default=PaperOptions.samples_per_seed,
+        show_default=True,
+        metavar="N",
+        section=PAPER,
+        help="Records sampled for each seed.",
+    ),
+    option(
+        "--order",
+        type=click.Choice(["fixed", "random", "cluster"]),
+        default=PaperOptions.order,
+        show_default=True,
+        section=PAPER,
+        help="The order in which records are examined.",
+    ),
+)
+trace_option = option(
+    "--trace",
+    is_flag=True,
+    expose_value=False,
+    callback=_trace,
+    section=RUNNING,
+    help="Print the clusters, threshold and moves of each iteration.",
+)

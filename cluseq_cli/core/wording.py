@@ -1,0 +1,22 @@
+"""Small helpers for text that people read."""
+
+import re
+
+# Control characters, line separators, and the overrides that reorder what a terminal shows.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LONGEST_QUOTE = 60
+
+
+def counted(count: int, noun: str) -> str:
+    """Write `1 record` or `1,200 records`."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def quoted(text: str) -> str:
+    """Quote a user's text in a message, cut to a readable length."""
+    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}...'"
+
+
+def escaped(text: str) -> str:
+    r"""Spell out, as `\t` or `\x1b`, whatever could break a row or steer a terminal."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -1,0 +1,164 @@
+"""The known class of each record, from a table or from a pattern."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import PurePath
+
+import numpy as np
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.wording import counted, quoted
+from cluseq_cli.reading.files import place
+from cluseq_cli.reading.labels import LabelTable
+
+OUTLIER = -1  # labelled "-"
+UNLABELLED = -2
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Truth:
+    names: tuple[str, ...]  # of the classes, sorted
+    classes: np.ndarray  # for each record: its place in `names`, OUTLIER or UNLABELLED
+    missing: int = 0  # labelled ids that are not among the records
+
+    @classmethod
+    def from_labels(cls, labels: Sequence[str | None], missing: int = 0) -> "Truth":
+        names = sorted(filter(None, set(labels) - {"-"}))
+        number = {None: UNLABELLED, "-": OUTLIER} | {name: index for index, name in enumerate(names)}
+        return cls(tuple(names), np.fromiter(map(number.__getitem__, labels), np.int64, len(labels)), missing)
+
+
+class Labeller:
+    """Takes records batch by batch, and then tells the truth about them all."""
+
+    def __init__(self) -> None:
+        self._labels: list[str | None] = []
+        self._unlabelled: str | None = None  # an example
+
+    def add(self, records: Records) -> None:
+        labels = self._label(records)
+        if self._unlabelled is None and None in labels:
+            self._unlabelled = records.ids[labels.index(None)]
+        self._labels += labels
+
+    def truth(self) -> Truth:
+        unlabelled = self._labels.count(None)
+        example = quoted(self._unlabelled or "")
+        if unlabelled == len(self._labels):
+            raise CluseqError(self._why_none_match(example))
+        if unlabelled:
+            log.warning("left out %s with no label, such as %s", counted(unlabelled, "record"), example)
+        return Truth.from_labels(self._labels, self._report_missing())
+
+    def _label(self, records: Records) -> list[str | None]:
+        raise NotImplementedError
+
+    def _why_none_match(self, example: str) -> str:
+        raise NotImplementedError
+
+    def _report_missing(self) -> int:
+        return 0
+
+
+class PatternLabeller(Labeller):
+    """The label is what the pattern's first group finds in the header, or else in the path."""
+
+    def __init__(self, pattern: str) -> None:
+        super().__init__()
+        self._pattern = re.compile(pattern)
+
+    def _label(self, records: Records) -> list[str | None]:
+        in_source = {source: self._find(source) for source in set(records.sources)}
+        return [
+            self._find(description) or (None if name.isdigit() else self._find(name)) or in_source[source]
+            for description, name, source in zip(
+                records.descriptions, records.ids, records.sources, strict=True
+            )
+        ]
+
+    def _find(self, text: str) -> str | None:
+        found = self._pattern.search(text)
+        return next(filter(None, found.groups() or [found[0]]), None) if found else None
+
+    def _why_none_match(self, example: str) -> str:
+        return f"--label-pattern matches no record's header or path; the first record is {example}"
+
+
+class TableLabeller(Labeller):
+    """Joins on the id, and on the source too where the table's `source` column names the inputs."""
+
+    def __init__(self, table: LabelTable, sources: Iterable[str]) -> None:
+        super().__init__()
+        self._table = table
+        spelling = _spellings(set(sources))
+        self._by_source = not spelling.keys().isdisjoint(table.sources or ())
+        keys = self._keys(table.ids, [spelling.get(name, name) for name in table.sources or ()])
+        self._row_of = dict(zip(keys, range(len(keys)), strict=True))
+        if len(self._row_of) < len(keys):
+            self._refuse_conflicts(keys)
+        self._row_labels = np.array([*table.labels, None], object)
+        # Where the record that took each row starts; line -1 while none has.
+        self._taken_at = np.full(len(keys), -1)
+        self._taken_in = np.empty(len(keys), object)
+
+    def _keys(self, ids: list[str], sources: list[str]) -> Sequence[object]:
+        return list(zip(ids, sources, strict=True)) if self._by_source else ids
+
+    def _refuse_conflicts(self, keys: Sequence[object]) -> None:
+        table = self._table
+        for row, last in enumerate(map(self._row_of.__getitem__, keys)):
+            if table.labels[row] != table.labels[last]:
+                raise CluseqError(
+                    f"{place(table.path, table.lines[last])}: {quoted(table.ids[row])} is labelled "
+                    f"{quoted(table.labels[last])}, but {quoted(table.labels[row])} "
+                    f"at line {table.lines[row]}"
+                )
+
+    def _label(self, records: Records) -> list[str | None]:
+        keys = self._keys(records.ids, records.sources)
+        rows = np.fromiter(map(self._row_of.get, keys, repeat(-1)), np.int64, len(keys))
+        joined = np.flatnonzero(rows >= 0)
+        taken = np.sort(rows[joined])
+        if (self._taken_at[taken] >= 0).any() or (taken[1:] == taken[:-1]).any():
+            self._refuse_repeat(records, rows)
+        self._taken_at[rows[joined]] = np.array(records.lines, np.int64)[joined]
+        self._taken_in[rows[joined]] = np.array(records.sources, object)[joined]
+        return self._row_labels[rows].tolist()
+
+    def _refuse_repeat(self, records: Records, rows: np.ndarray) -> None:
+        for record in np.flatnonzero(rows >= 0):
+            row, source, line = rows[record], records.sources[record], records.lines[record]
+            if self._taken_at[row] >= 0:
+                advice = "" if source == self._taken_in[row] else "; add a source column to the labels"
+                raise CluseqError(
+                    f"{place(source, line)}: the id {quoted(records.ids[record])} is also at "
+                    f"{place(self._taken_in[row], self._taken_at[row])}, so its label fits both{advice}"
+                )
+            self._taken_at[row], self._taken_in[row] = line, source
+
+    def _why_none_match(self, example: str) -> str:
+        return (
+            f"{place(self._table.path)}: none of its {counted(len(self._row_of), 'id')}, such as "
+            f"{quoted(self._table.ids[0])}, is among the {counted(len(self._labels), 'record')}, "
+            f"such as {example}"
+        )
+
+    def _report_missing(self) -> int:
+        rows = np.fromiter(self._row_of.values(), np.int64, len(self._row_of))
+        missing = rows[self._taken_at[rows] < 0]
+        if len(missing):
+            table, first = self._table, missing[0]
+            example = f"{quoted(table.ids[first])} ({place(table.path, table.lines[first])})"
+            log.warning("the input lacks %s, such as %s", counted(len(missing), "labelled id"), example)
+        return len(missing)
+
+
+def _spellings(sources: set[str]) -> dict[str, str]:
+    """A table may name an input as it was typed, or by its file name where no other input shares that."""
+    by_name = {PurePath(source).name: source for source in sources}
+    return (by_name if len(by_name) == len(sources) else {}) | {source: source for source in sources}

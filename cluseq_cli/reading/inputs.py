@@ -1,0 +1,165 @@
+"""The inputs of a run: which reader serves them, and which preset."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.settings import ReadOptions, TokenOptions
+from cluseq_cli.reading import kinds, sessions
+from cluseq_cli.reading.files import TextFile, open_text, place
+from cluseq_cli.reading.lines import read_lines, read_log
+from cluseq_cli.reading.notes import Notes
+from cluseq_cli.reading.sequences import read_fasta, read_fastq
+
+# How records lie in a file, which is also how they are written back.
+SEQUENCES, LINES, EVENT_TABLE, ACCESS_LOG = "sequences", "lines", "a table of events", "an access log"
+BATCH_SYMBOLS = 8_000_000  # `score` refills the trees for each batch, so batches are large
+BATCH_RECORDS = 200_000
+_RESIDUE_PRESETS = ("protein", "dna")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Input:
+    file: TextFile
+    layout: str
+    preset: str
+    batches: Iterator[Records]
+
+
+class Inputs:
+    """Opens one input at a time and reads it once. The first settles `preset` and `layout` for all.
+
+    A preset that the user chose wins over the content, with a warning. That of a model must fit it.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        preset: str = "auto",
+        options: ReadOptions | None = None,
+        *,
+        of_model: bool = False,
+    ) -> None:
+        self.paths, self.several = paths, len(paths) > 1
+        self._asked, self._options, self._of_model = preset, options or ReadOptions(), of_model
+        if self._options.session_field and preset not in ("auto", "events"):
+            raise CluseqError(f"--session-field applies only to events, not to {preset}")
+        self._later = self._open_each()
+        self._first = next(self._later)
+        self.preset, self.layout = self._first.preset, self._first.layout
+        if preset == "auto":
+            log.info("using --preset %s, judging by %s", self.preset, place(self._first.file.path))
+
+    def tokens(self, options: TokenOptions) -> TokenOptions:
+        """Return the options that split these records; sessions built here have a separator of their own."""
+        return (
+            options
+            if self.layout in (SEQUENCES, LINES)
+            else replace(options, separator=sessions.EVENT_SEPARATOR)
+        )
+
+    def read_all(self) -> Records:
+        records, notes = (
+            Records.join(self._small_batches()),
+            Notes(self.layout == SEQUENCES, self.layout == LINES),
+        )
+        notes.add(records)
+        notes.tell()
+        return records
+
+    def batches(self) -> Iterator[Records]:
+        """Yield the records in batches of bounded size."""
+        notes, pending, symbols, count = Notes(self.layout == SEQUENCES, self.layout == LINES), [], 0, 0
+        for batch in chain(self._small_batches(), [None]):
+            if batch:
+                pending.append(batch)
+                symbols, count = symbols + sum(map(len, batch.texts)), count + len(batch)
+            if pending and (batch is None or symbols >= BATCH_SYMBOLS or count >= BATCH_RECORDS):
+                records, pending, symbols, count = Records.join(pending), [], 0, 0
+                notes.add(records)
+                yield records
+        notes.tell()
+
+    def _small_batches(self) -> Iterator[Records]:
+        inputs = chain([self._first], map(self._like_the_first, self._later))
+        if self.layout == ACCESS_LOG:
+            yield sessions.read_access_logs(item.file for item in inputs)
+            return
+        for item in inputs:
+            count = 0
+            for batch in item.batches:
+                count += len(batch)
+                yield batch
+            if not count:
+                raise item.file.error(None, "it holds no records")
+
+    def _like_the_first(self, item: _Input) -> _Input:
+        if (item.preset, item.layout) != (self.preset, self.layout):
+            one, other = (
+                (self.preset, item.preset) if item.preset != self.preset else (self.layout, item.layout)
+            )
+            raise CluseqError(
+                f"the inputs are of mixed kinds: {place(self._first.file.path)} looks like {one}, and "
+                f"{place(item.file.path)} like {other}; run them apart, or choose a --preset"
+            )
+        return item
+
+    def _open_each(self) -> Iterator[_Input]:
+        found = False
+        for path in self.paths:
+            with open_text(path, self._options.encoding) as file:
+                if file.head:
+                    found = True
+                    yield self._recognise(file)
+                elif self.several and (self._asked == "log" or kinds.has_log_name(path)):
+                    log.warning("%s is empty", place(path))  # as a log is, just after it was rotated
+                else:
+                    raise file.error(None, "it is empty")
+        if not found:
+            raise CluseqError("all the inputs are empty")
+
+    def _recognise(self, file: TextFile) -> _Input:
+        if self._options.session_field:
+            return _Input(
+                file, EVENT_TABLE, "events", map(sessions.read_event_table, [file], [self._options])
+            )
+        file_format = kinds.sequence_format(file)
+        if self._asked in _RESIDUE_PRESETS or (
+            self._asked == "auto" and (file_format or kinds.has_sequence_name(file.path))
+        ):
+            return self._sequences(file, file_format or ("fastq" if file.head.startswith("@") else "fasta"))
+        if file_format and kinds.has_sequence_name(file.path):
+            self._object(file, "sequences")
+        preset = kinds.line_kind(file) if self._asked == "auto" else self._asked
+        if preset == "events" and kinds.most_match(sessions.ACCESS_LINE, kinds.sample_lines(file)):
+            return _Input(file, ACCESS_LOG, preset, iter(()))
+        return _Input(file, LINES, preset, read_log(file) if preset == "log" else read_lines(file))
+
+    def _sequences(self, file: TextFile, file_format: str) -> _Input:
+        batches = filter(None, _read_sequences(file, file_format))
+        first = list(islice(batches, 1))
+        found = kinds.residue_kinds(first[0].texts) if first else []
+        if self._asked != "auto":
+            if found and self._asked not in found and sum(map(len, first[0].texts)) >= kinds.TELLING_LENGTH:
+                self._object(file, found[0])
+            return _Input(file, SEQUENCES, self._asked, chain(first, batches))
+        if len(found) > 1:
+            raise file.error(None, "it holds both proteins and DNA; run them apart, or choose a --preset")
+        return _Input(file, SEQUENCES, found[0] if found else "protein", chain(first, batches))
+
+    def _object(self, file: TextFile, kind: str) -> None:
+        if self._of_model:
+            raise file.error(None, f"it looks like {kind}, but the model was made from {self._asked}")
+        log.warning("%s looks like %s, but is read as %s", place(file.path), kind, self._asked)
+
+
+def _read_sequences(file: TextFile, file_format: str) -> Iterator[Records]:
+    if file_format in ("fasta", "fastq"):
+        return read_fasta(file) if file_format == "fasta" else read_fastq(file)
+    from cluseq_cli.reading.flat_files import read_flat_file
+
+    return read_flat_file(file, file_format)

@@ -1,0 +1,94 @@
+"""What an input holds, judged by how it starts."""
+
+import math
+import re
+from collections import Counter
+from pathlib import PurePath
+
+from cluseq_cli.reading.files import TextFile
+from cluseq_cli.reading.lines import without_colours
+
+_SAMPLE = 1000  # lines or records, spread over the head of the file
+_SAMPLED_CHARACTERS = 1000  # of each
+
+_FORMAT_STARTS = {
+    # Stray lines before the first header do not make it text: the reader points them out.
+    "fasta": re.compile(r"(?:\s*+;.*+)*+\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
+    "fastq": re.compile(r"\s*+@.*+\n(?:[A-Za-z*. -]*+\n)+\+|\s*+@.*+\n[ACGTUNacgtun]++\s*+\Z"),
+    "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}\S+ +\d+ (?:bp|aa)\b"),
+    "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\."),
+    "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
+}
+_SEQUENCE_NAME = re.compile(r"\.(fa|fas|fasta|faa|fna|ffn|fq|fastq)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_LOG_NAME = re.compile(r"\.log(?![a-z])", re.IGNORECASE)
+_TIMESTAMP = re.compile(
+    r"\d:\d\d:\d|\d{4}[-/.]\d\d[-/.]\d\d[ T_-]\d"  # a time of day, or a date and an hour
+    r"|^\W?(?:\d{4}[-/.]\d\d[-/.]\d\d|\d{6,8}[ T-]\d{6}|1\d{9}|\s*\d+\.\d{6}\]).*[A-Za-z]{3}"
+)
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”»)]?\s*$")
+_TWO_TOKENS = re.compile(r"\S\s+\S")
+_CODE = re.compile(r"[\d/_]")  # in a token such as 22, E5, /cart or add_item, but in few words
+
+_DNA_SHARE = 0.9  # of A, C, G, T and U among the known letters; a protein has about 0.3
+TELLING_LENGTH = 50  # from here on, a single sequence shows its kind
+_MINORITY_SHARE = 0.1  # this many records of the other kind make a file mixed
+_CODE_SHARE = 0.9
+_VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (Heaps' law)
+
+
+def sequence_format(file: TextFile) -> str | None:
+    """Return fasta, fastq, or Biopython's name for a flat file; None if the file starts like none."""
+    return next((name for name, start in _FORMAT_STARTS.items() if start.match(file.head)), None)
+
+
+def has_sequence_name(path: str) -> bool:
+    return bool(_SEQUENCE_NAME.search(path))
+
+
+def has_log_name(path: str) -> bool:
+    return bool(_LOG_NAME.search(PurePath(path).name))
+
+
+def residue_kinds(sequences: list[str]) -> list[str]:
+    """Return protein or dna; both for a mixture, and neither where there are too few letters to tell."""
+    counts = [_letters_and_bases(sequence[:_SAMPLED_CHARACTERS]) for sequence in _spread(sequences)]
+    pooled = sum(letters for letters, _ in counts), sum(bases for _, bases in counts)
+    telling = [pair for pair in counts if pair[0] >= TELLING_LENGTH] or [pooled]
+    votes = Counter(
+        "dna" if bases >= _DNA_SHARE * letters else "protein" for letters, bases in telling if letters
+    )
+    return [kind for kind, count in votes.most_common() if count >= _MINORITY_SHARE * len(telling)]
+
+
+def line_kind(file: TextFile) -> str:
+    """Return log, events or text."""
+    lines = sample_lines(file)
+    unindented = [line for line in lines if not line[0].isspace()]
+    if has_log_name(file.path) or most_match(_TIMESTAMP, unindented):
+        return "log"
+    tokens = " ".join(lines).split()
+    if not most_match(_TWO_TOKENS, lines) or most_match(_SENTENCE_END, lines):
+        return "text"
+    vocabulary = len(set(tokens))
+    is_small = vocabulary <= min(_VOCABULARY_FACTOR * math.sqrt(len(tokens)), len(tokens) / 2)
+    are_codes = sum(bool(_CODE.search(token)) for token in tokens) >= _CODE_SHARE * len(tokens)
+    return "events" if is_small or are_codes else "text"
+
+
+def sample_lines(file: TextFile) -> list[str]:
+    """Sorted first, so that the order of a small file's lines has no say."""
+    lines = sorted(filter(str.strip, without_colours(file.head).split("\n")))
+    return [line[:_SAMPLED_CHARACTERS] for line in _spread(lines)]
+
+
+def most_match(pattern: re.Pattern[str], lines: list[str]) -> bool:
+    return 2 * sum(bool(pattern.search(line)) for line in lines) > len(lines)
+
+
+def _spread(items: list[str]) -> list[str]:
+    return items[:: len(items) // _SAMPLE + 1]
+
+
+def _letters_and_bases(sequence: str) -> tuple[int, int]:
+    letters = sequence.upper().encode().translate(None, b"-.*?XN")
+    return len(letters), len(letters) - len(letters.translate(None, b"ACGTU"))

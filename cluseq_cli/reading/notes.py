@@ -1,0 +1,38 @@
+"""What a user should hear about the records, said once and with a count."""
+
+import logging
+from collections import Counter
+
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.wording import counted, quoted
+
+_SHORT = 10  # letters
+log = logging.getLogger(__name__)
+
+
+class Notes:
+    """Ids are compared within a batch only, so that memory does not grow with the input."""
+
+    def __init__(self, are_sequences: bool, are_lines: bool) -> None:
+        self._are_sequences, self._are_lines = are_sequences, are_lines
+        self._short = self._marked = self._repeats = 0
+        self._repeated_id = ""
+
+    def add(self, records: Records) -> None:
+        if self._are_sequences:
+            self._short += sum(len(text) <= _SHORT for text in records.texts)
+            self._marked += sum("-" in text or "." in text or text[-1:] == "*" for text in records.texts)
+        if not self._are_lines and (repeats := len(records) - len(set(records.ids))):
+            self._repeats += repeats
+            self._repeated_id = Counter(records.ids).most_common(1)[0][0]
+
+    def tell(self) -> None:
+        if self._marked:
+            log.info("ignored the gaps or the final stop in %s", counted(self._marked, "sequence"))
+        if self._short:
+            log.warning(
+                "%s of at most %d letters may be too short to score", counted(self._short, "sequence"), _SHORT
+            )
+        if self._repeats:
+            example = quoted(self._repeated_id)
+            log.warning("%s, such as %s; each keeps its row", counted(self._repeats, "repeated id"), example)

@@ -1,0 +1,133 @@
+"""FASTA and FASTQ. Biopython's readers lose or merge records in silence, and give no line numbers."""
+
+import re
+import string
+from collections.abc import Iterator
+from itertools import accumulate
+
+from cluseq_cli.core import limits
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.reading.files import BLOCK_CHARACTERS, Block, TextFile
+
+_LETTERS = string.ascii_letters + "*-.?"
+_STRAY = re.compile(rf"[^{re.escape(_LETTERS)}\s]")
+# Notes, and what an editor or `cat` can leave before a header.
+_CLUTTER = re.compile(r"^[ \t\ufeff]*+(?:;.*|(?=>))", re.MULTILINE)
+
+
+def read_fasta(file: TextFile) -> Iterator[Records]:
+    for block in _whole_records(file):
+        records = _parse_fasta(file, block)
+        if records is None:
+            tidy = Block(block.first_line, _CLUTTER.sub("", block.text))
+            records = _parse_fasta(file, tidy, spaced=True)
+            if records is None:
+                raise _fasta_fault(file, tidy)
+        yield records
+
+
+def read_fastq(file: TextFile) -> Iterator[Records]:
+    """Read records of four lines, or wrapped ones. Qualities are checked for length and dropped."""
+    lines = enumerate(file.lines(limits.SEQUENCE_LETTERS), 1)
+    headers, sequences, starts, letters = [], [], [], 0
+    for start, header in lines:
+        if not header.startswith("@"):
+            if not header.strip():
+                continue
+            raise file.error(start, f"expected a FASTQ header, which starts with @, not {quoted(header)}")
+        headers.append(header[1:].strip())
+        sequences.append(_fastq_sequence(file, start, lines))
+        starts.append(start)
+        letters += len(header) + len(sequences[-1])
+        if letters >= BLOCK_CHARACTERS:
+            yield _fastq_records(file, headers, sequences, starts)
+            headers, sequences, starts, letters = [], [], [], 0
+    yield _fastq_records(file, headers, sequences, starts)
+
+
+def _whole_records(file: TextFile) -> Iterator[Block]:
+    """Cut the file just before headers."""
+    line, parts, length = 1, list[str](), 0
+    for block in file.blocks(limits.SEQUENCE_LETTERS):
+        cut = block.text.rfind("\n>") + 1
+        if cut or block.text.startswith(">"):
+            yield Block(line, "".join([*parts, block.text[:cut]]))
+            line, parts, length = block.first_line + block.text.count("\n", 0, cut), [], 0
+        parts.append(block.text[cut:])
+        length += len(parts[-1])
+        if length > limits.SEQUENCE_LETTERS:
+            raise file.error(
+                line, f"the record is longer than the limit of {limits.SEQUENCE_LETTERS:,} letters"
+            )
+    yield Block(line, "".join(parts))
+
+
+def _parse_fasta(file: TextFile, block: Block, *, spaced: bool = False) -> Records | None:
+    """Parse in bulk; None if the block holds anything but headers and letters."""
+    before, *entries = f"\n{block.text}".split("\n>")
+    parts = [entry.partition("\n") for entry in entries]
+    sequences = ["".join(body.split()) if spaced else body.replace("\n", "") for _, _, body in parts]
+    if before.strip() or not _only_letters(sequences):
+        return None
+    heights = [entry.count("\n") + 1 for entry in entries]
+    starts = list(accumulate(heights, initial=block.first_line + before.count("\n")))[:-1]
+    return _records(file, [header.strip() for header, _, _ in parts], sequences, starts)
+
+
+def _fasta_fault(file: TextFile, block: Block) -> CluseqError:
+    header = None
+    for number, line in enumerate(block.lines(), block.first_line):
+        if line.startswith(">"):
+            header = line[1:]
+        elif header is None and line.strip():
+            return file.error(number, f"expected a FASTA header, which starts with >, not {quoted(line)}")
+        elif header is not None and _STRAY.search(line):
+            return _stray_fault(file, number, line, header)
+    raise AssertionError("the block has no fault")
+
+
+def _stray_fault(file: TextFile, number: int, line: str, header: str) -> CluseqError:
+    stray = _STRAY.findall(line)[0]
+    cause = f"{stray!r} in the sequence of {quoted(''.join(header.split()[:1]))}"
+    if stray == ">":
+        return file.error(number, f"{cause}; is a newline missing, as when cat joins two files?")
+    return file.error(number, f"{cause}, which is not a letter of a protein or of DNA")
+
+
+def _fastq_sequence(file: TextFile, start: int, lines: Iterator[tuple[int, str]]) -> str:
+    """Take the rest of a record from `lines`. Only its length tells a quality line from a header."""
+    parts = []
+    for _, line in lines:
+        if line.startswith("+"):
+            break
+        if line.startswith("@"):
+            raise file.error(start, "the FASTQ record has no + line and no qualities")
+        parts.append(line)
+    else:
+        raise file.error(start, "the FASTQ record is cut short")
+    sequence, qualities = "".join("".join(parts).split()), 0
+    while qualities < len(sequence) and (following := next(lines, None)):
+        qualities += len(following[1].strip())
+    if qualities != len(sequence):
+        raise file.error(start, f"the FASTQ record has {len(sequence):,} letters but not as many qualities")
+    return sequence
+
+
+def _fastq_records(file: TextFile, headers: list[str], sequences: list[str], starts: list[int]) -> Records:
+    if not _only_letters(sequences):
+        bad = next(index for index, sequence in enumerate(sequences) if _STRAY.search(sequence))
+        raise _stray_fault(file, starts[bad] + 1, sequences[bad], headers[bad])
+    return _records(file, headers, sequences, starts)
+
+
+def _only_letters(sequences: list[str]) -> bool:
+    return not "".join(sequences).encode().translate(None, _LETTERS.encode())
+
+
+def _records(file: TextFile, headers: list[str], sequences: list[str], starts: list[int]) -> Records:
+    if "" in headers:
+        raise file.error(starts[headers.index("")], "the header has no id")
+    ids = [header.split(None, 1)[0] for header in headers]
+    return Records(ids, sequences, headers, [file.path] * len(ids), starts)

@@ -1,0 +1,96 @@
+"""Tables as programs and spreadsheets save them: tabs, commas or semicolons."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+from cluseq_cli.core import limits
+from cluseq_cli.core.wording import counted, quoted
+from cluseq_cli.reading.files import TextFile
+
+_DELIMITERS = "\t;,"  # the first wins a tie: cells often hold commas, and seldom tabs
+_TOP_ROWS = 50  # a header lies within this many rows
+_QUOTED_TSV = re.compile(r'"[^"\t\n]*"\t"[^"\t\n]*"[\t\n]')  # as R writes it
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def names(self) -> list[str]:
+        return [column_name(cell) for cell in self.cells]
+
+
+class Columns(NamedTuple):
+    lines: list[int]
+    cells: list[list[str]]  # a list for each column
+
+
+def column_name(cell: str) -> str:
+    """The form in which the names of columns are compared."""
+    return "_".join(cell.casefold().lstrip("#\ufeff").replace("_", " ").split())
+
+
+class DelimitedFile:
+    """`top` holds the first rows that are not blank, in which a caller looks for its header."""
+
+    def __init__(self, file: TextFile) -> None:
+        csv.field_size_limit(limits.LINE_CHARACTERS)
+        self.file = file
+        lines = list(islice(filter(str.strip, file.head.split("\n")), _TOP_ROWS))
+        self._delimiter = max(_DELIMITERS, key=lambda mark: _rows_split_by(mark, lines))
+        self._has_quotes = self._delimiter != "\t" or bool(_QUOTED_TSV.match(file.head))
+        reader = self._reader(iter(file.head.split("\n")), strict=False)
+        rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+        self.top = list(islice((row for row in rows if any(row.cells)), _TOP_ROWS))
+        if not self.top:
+            raise file.error(None, "the table is empty")
+
+    def columns(self, places: Sequence[int], header: Row | None) -> Columns:
+        """Read two or more columns of the rows below the header. Blank rows are skipped."""
+        reader = self._reader(self.file.lines(), strict=True)
+        pick, lines, flat = itemgetter(*places), [], []
+        shortest = max(places) + 1
+        # A comma that lacks its quotes shifts the cells after it.
+        longest = len(header.cells) if header and self._has_quotes else limits.LINE_CHARACTERS
+        first_line = header.line + 1 if header else 1
+        line = 1
+        try:
+            for cells in reader:
+                if line >= first_line and (
+                    shortest <= len(cells) <= longest or self._is_usable(Row(line, cells), shortest, longest)
+                ):
+                    lines.append(line)
+                    flat.extend(pick(cells))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise self.file.error(line, f"a quote is out of place or never closed ({error})") from error
+        columns = [list(map(str.strip, flat[index :: len(places)])) for index in range(len(places))]
+        skipped = {("",) * len(places), pick(header.cells) if header else None}
+        kept = [row not in skipped for row in zip(*columns, strict=True)]
+        return Columns(list(compress(lines, kept)), [list(compress(column, kept)) for column in columns])
+
+    def _is_usable(self, row: Row, shortest: int, longest: int) -> bool:
+        """Judge a row of unexpected width."""
+        if not "".join(row.cells).strip():
+            return False
+        if len(row.cells) < shortest or "".join(row.cells[longest:]).strip():
+            wanted = shortest if len(row.cells) < shortest else longest
+            found = f"{counted(len(row.cells), 'field')} in {quoted(self._delimiter.join(row.cells))}"
+            raise self.file.error(row.line, f"expected {wanted} fields but found {found}")
+        return True
+
+    def _reader(self, lines: Iterator[str], *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]
+        if not self._has_quotes:
+            return csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+        ended = (f"{line.rstrip(' ')}\n" for line in lines)
+        return csv.reader(ended, delimiter=self._delimiter, skipinitialspace=True, strict=strict)
+
+
+def _rows_split_by(mark: str, lines: list[str]) -> int:
+    if mark == "\t":
+        return sum(mark in line for line in lines)
+    return sum(mark in re.sub(r'"[^"]*"', "", line) for line in lines)

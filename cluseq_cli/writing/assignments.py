@@ -1,0 +1,55 @@
+"""The table with a row for each record."""
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.records import Records
+from cluseq_cli.writing.tables import Column, Text
+
+
+def assignment_table(
+    records: Records, clustering: Clustering, *, sources: bool, descriptions: bool, every_row: bool = False
+) -> dict[str, Column]:
+    """Give each record its best cluster. With `every_row`, each of its clusters gets a row of its own."""
+    rank = rank_in_run(clustering.record)
+    shown = clustering if every_row else clustering.rows(rank == 0)
+    heights = np.bincount(shown.record, minlength=len(records))
+    owner = np.repeat(np.arange(len(records)), np.maximum(heights, 1))
+    filled = heights[owner] > 0
+
+    def spread(values: np.ndarray, blank: float = np.nan) -> np.ndarray:
+        column = np.full(len(owner), blank)
+        column[filled] = values
+        return column
+
+    def of_records(cells: list[str]) -> list[str]:
+        return pick(cells, owner) if every_row else cells
+
+    table: dict[str, Column] = {
+        "id": of_records(records.ids),
+        "cluster": pick([*clustering.names, "-"], spread(shown.cluster, UNCLUSTERED)),
+    }
+    if not every_row:
+        table["also"] = Text(_cluster_lists(clustering.rows(rank > 0)), joiner=",", descriptive=False)
+    table["score"] = spread(shown.score)
+    if shown.segment is not None:
+        start, stop = shown.segment.T
+        table["start"] = spread(np.where(stop > start, start + 1, np.nan))
+        table["end"] = spread(np.where(stop > start, stop, np.nan))
+    if sources:
+        table["source"] = of_records(records.sources)
+    if descriptions:
+        table["description"] = Text(of_records(records.descriptions))
+    return table
+
+
+def pick(cells: list[str], indices: np.ndarray) -> list[str]:
+    return list(map(cells.__getitem__, indices.tolist()))
+
+
+def _cluster_lists(clustering: Clustering) -> list[tuple[str, ...]]:
+    lists: list[tuple[str, ...]] = [()] * clustering.record_count
+    for record, cluster in zip(clustering.record.tolist(), clustering.cluster.tolist(), strict=True):
+        lists[record] += (clustering.names[cluster],)
+    return lists

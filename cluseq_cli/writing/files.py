@@ -1,0 +1,127 @@
+"""Output files, which appear whole or not at all."""
+
+import errno
+import io
+import os
+import re
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, BinaryIO
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import STANDARD_STREAM
+
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_OPEN_DESCRIPTOR = re.compile(r"/(dev/(stdout|stderr|fd/\d+)|proc/\w+/fd/\d+)")
+
+
+def extension(path: str) -> str:
+    """Return the extension in lower case, looking past that of a compression."""
+    name = Path(path.lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSIONS else name).suffix
+
+
+def check_outputs(outputs: Iterable[str], inputs: Iterable[str]) -> None:
+    """Refuse an output that cannot be written, that is an input, or that is named twice."""
+    read = {_identity(path, 0) for path in inputs} - {None}
+    written = set()
+    for path in outputs:
+        with _reported(path):
+            identity = _identity(path, 1)
+            if identity in read:
+                raise CluseqError(f"{_name(path)} is also an input; choose another path for the output")
+            key = identity or (path if path == STANDARD_STREAM else Path(path).resolve())
+            if key in written and path != os.devnull:
+                raise CluseqError(f"two outputs would both go to {_name(path)}")
+            written.add(key)
+            _try_writing(path)
+
+
+@contextmanager
+def open_binary_output(path: str) -> Iterator[BinaryIO]:
+    """Write beside `path`, and move into place on success. Devices and pipes are written directly."""
+    with _reported(path):
+        if path == STANDARD_STREAM:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif _is_stream(path):
+            with Path(path).open("ab") as stream:
+                yield stream
+        else:
+            target = Path(path).resolve()  # a symbolic link stays one
+            with _draft_of(target) as draft:
+                with draft.open("xb") as stream:
+                    if target.exists():
+                        shutil.copymode(target, draft)
+                    yield stream
+                draft.replace(target)
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[IO[str]]:
+    """The same for UTF-8 text, which is compressed if the name asks for it."""
+    with ExitStack() as stack:
+        stream = stack.enter_context(open_binary_output(path))
+        if (suffix := Path(path).suffix) in _COMPRESSIONS:
+            from xopen import xopen
+
+            stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
+        # File names and JSON escapes can hold lone surrogates, which UTF-8 cannot.
+        text = io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", write_through=True)
+        stack.callback(text.detach)
+        yield text
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    draft = target.with_name(f".cluseq-{secrets.token_hex(6)}.part")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _reported(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CluseqError(f"cannot write {_name(path)}: {error.strerror or error}") from error
+
+
+def _try_writing(path: str) -> None:
+    if path == STANDARD_STREAM:
+        return
+    if Path(path).is_dir() or path.endswith(os.sep):
+        raise OSError(errno.EISDIR, "it names a folder")
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    if not _is_stream(path):
+        with _draft_of(Path(path).resolve()) as draft:
+            draft.touch()
+
+
+def _is_stream(path: str) -> bool:
+    return bool(_OPEN_DESCRIPTOR.fullmatch(path)) or (Path(path).exists() and not Path(path).is_file())
+
+
+def _identity(path: str, standard_descriptor: int) -> tuple[int, int] | None:
+    """Identify a regular file, by whatever link it is reached."""
+    try:
+        status = os.fstat(standard_descriptor) if path == STANDARD_STREAM else Path(path).stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP and standard_descriptor:
+            raise
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _name(path: str) -> str:
+    return "standard output" if path == STANDARD_STREAM else path

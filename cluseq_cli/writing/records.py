@@ -1,0 +1,76 @@
+"""Records written back: the representatives, and a file for each cluster."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.ragged import group
+from cluseq_cli.core.records import Records
+from cluseq_cli.writing.files import open_output
+
+
+class RecordFormat(NamedTuple):
+    extension: str
+    spell: Callable[[Records, int], str]
+
+
+FASTA = RecordFormat("fasta", lambda records, row: f">{records.descriptions[row]}\n{records.texts[row]}\n")
+LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
+LOG = LINES._replace(extension="log")
+# No text of the user's is in these names, and no file of the user's is likely to bear one.
+_SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|txt|log|jsonl)")
+
+
+def write_records(path: str, records: Records, rows: np.ndarray, record_format: RecordFormat) -> None:
+    with open_output(path) as stream:
+        stream.writelines(record_format.spell(records, row) for row in rows.tolist())
+
+
+def write_representatives(
+    path: str, records: Records, clustering: Clustering, chosen: np.ndarray, record_format: RecordFormat
+) -> None:
+    """Write each cluster's representative in the order of the clusters, then the unclustered records."""
+    unclustered = np.flatnonzero(clustering.labels() == UNCLUSTERED)
+    write_records(path, records, np.concatenate((chosen, unclustered)), record_format)
+
+
+def check_split(folder: str, other_paths: Iterable[str]) -> None:
+    """Refuse a folder that cannot be written, or in which one of the run's other files would be lost."""
+    target = Path(folder).resolve()
+    for path in other_paths:
+        other = Path(path).resolve()
+        if other == target or (other.parent == target and _SPLIT_NAME.fullmatch(other.name)):
+            raise CluseqError(f"--split would replace {path}; choose another folder")
+    nearest = next(path for path in (target, *target.parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise CluseqError(f"cannot write in {folder}: {error.strerror}") from error
+
+
+def write_split(folder: str, records: Records, clustering: Clustering, record_format: RecordFormat) -> None:
+    """Write each record to the file of its best cluster. The folder changes only when all files are whole."""
+    target = Path(folder)
+    stems = ["unclustered", *(f"cluster-{number}" for number in range(1, len(clustering.names) + 1))]
+    order, offsets = group(clustering.labels() - UNCLUSTERED, len(stems))
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".cluseq-", dir=target) as drafts:
+            for stem, (start, stop) in zip(stems, pairwise(offsets.tolist()), strict=True):
+                if stop > start:
+                    text = "".join(record_format.spell(records, row) for row in order[start:stop].tolist())
+                    draft = Path(drafts, f"cluseq-{stem}.{record_format.extension}")
+                    draft.write_bytes(text.encode(errors="backslashreplace"))
+            for stale in [path for path in target.iterdir() if _SPLIT_NAME.fullmatch(path.name)]:
+                stale.unlink()
+            for draft in list(Path(drafts).iterdir()):
+                draft.replace(target / draft.name)
+    except OSError as error:
+        raise CluseqError(f"cannot write in {folder}: {error.strerror}") from error

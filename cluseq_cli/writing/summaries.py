@@ -1,0 +1,73 @@
+"""Tables and documents that describe a clustering as a whole."""
+
+from collections.abc import Mapping, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.records import Records
+from cluseq_cli.evaluation.quality import Evaluation
+from cluseq_cli.writing.assignments import pick
+from cluseq_cli.writing.tables import Column, Text, write_json, write_table
+
+
+def choose_representatives(clustering: Clustering, tie_ranks: np.ndarray) -> np.ndarray:
+    """Return each cluster's member of highest score; among equals, that of lowest rank and then the first.
+
+    A cluster that is no record's best takes one of the records that are also in it.
+    """
+    is_second_best = rank_in_run(clustering.record) > 0
+    keys = (tie_ranks[clustering.record], -clustering.score, is_second_best, clustering.cluster)
+    ranked = clustering.rows(np.lexsort(keys))
+    return ranked.record[rank_in_run(ranked.cluster) == 0]
+
+
+def summary_table(
+    records: Records,
+    clustering: Clustering,
+    representatives: np.ndarray,
+    marks: Mapping[str, Sequence[Sequence[str]]],
+    *,
+    sources: bool,
+) -> dict[str, Column]:
+    """A row for each cluster. `marks` gives the last columns: for each name, a list of texts per cluster."""
+    table: dict[str, Column] = {
+        "cluster": clustering.names,
+        "size": clustering.sizes(),
+        "representative": pick(records.ids, representatives),
+    }
+    table |= {name: Text(cells, joiner="; ") for name, cells in marks.items()}
+    if sources:
+        best, names = clustering.best(), list(dict.fromkeys(records.sources))
+        number = {name: index for index, name in enumerate(names)}
+        source = np.array([number[name] for name in records.sources])[best.record]
+        for index, name in enumerate(names):
+            table[f"in:{name}"] = np.bincount(best.cluster[source == index], minlength=len(clustering.names))
+    return table
+
+
+def quality_document(evaluation: Evaluation) -> dict[str, Any]:
+    counts = {name: getattr(evaluation, name) for name in ("labelled", "unlabelled", "missing")}
+    return evaluation.overall | counts
+
+
+def write_report(stream: IO[str], evaluation: Evaluation, table_format: str) -> None:
+    """In TSV the first row holds the overall measures, and a row for each class follows."""
+    columns = evaluation.classes._asdict()
+    columns = {"class": columns.pop("name")} | columns
+    if table_format == "json":
+        classes = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        write_json(stream, quality_document(evaluation) | {"classes": classes})
+        return
+    overall: dict[str, Column] = {
+        "class": ["(overall)"],
+        "records": np.array([evaluation.labelled]),
+        "cluster": [""],
+    }
+    overall |= {name: np.array([value]) for name, value in evaluation.overall.items()}
+    names = list(columns | overall)
+    blank = np.full(len(evaluation.classes.name), np.nan)
+    parts = [{name: part.get(name, blank) for name in names} for part in (overall, columns)]
+    write_table(stream, parts, table_format)
