@@ -17,7 +17,7 @@ SLOT = UNKNOWN  # in a template: any word or value
 THRESHOLDS = {"fine": 15.0, "normal": 5.0, "coarse": 2.0}
 
 PLAIN_WEIGHT = 1.0
-_VALUE_WEIGHT = 4.0  # where one line has a value, one plain word in another is enough
+VALUE_WEIGHT = 4.0  # where one line has a value, one plain word in another is enough
 _NAME_WEIGHT = 2.5  # two files or hosts are enough
 _STATE_WEIGHT = 0.3  # verbs and states are what tells one event from the next
 _NAME = re.compile(r"[^.@/]+[.@/].*(?<!Exception)(?<!Error)")
@@ -50,7 +50,7 @@ class Lexicon:
     @classmethod
     def of(cls, alphabet: Sequence[str]) -> "Lexicon":
         weight = np.array(list(map(_weight_of, alphabet)))
-        return cls(weight, (weight > 0) & (weight != _VALUE_WEIGHT), np.array(list(map(_cue_of, alphabet))))
+        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), np.array(list(map(_cue_of, alphabet))))
 
     def with_names(self, symbols: np.ndarray) -> "Lexicon":
         """Learn that these plain words are names, having seen them fill a slot."""
@@ -61,7 +61,7 @@ class Lexicon:
     @property
     def is_open(self) -> np.ndarray:
         """For each symbol: it is a value or a slot."""
-        return self.weight == _VALUE_WEIGHT
+        return self.weight == VALUE_WEIGHT
 
     def place_factors(self, templates: Sequences) -> np.ndarray:
         """Return the factor of every position of every template."""
@@ -91,7 +91,7 @@ def _cue_of(token: str) -> float:
 
 def _weight_of(token: str) -> float:
     if token in ("", VALUE):
-        return _VALUE_WEIGHT
+        return VALUE_WEIGHT
     if not LETTER.search(token):
         return 0.0
     if _NAME.fullmatch(token):

@@ -18,7 +18,8 @@ class Trie:
 
     @classmethod
     def of(cls, templates: Sequences) -> "Trie":
-        levels, endings = [], []
+        levels: list[np.ndarray] = []
+        endings = []
         alive, node = np.arange(templates.size), np.zeros(templates.size, np.int64)
         lengths = templates.lengths
         while len(alive):

@@ -1,23 +1,17 @@
-"""Finding the places where templates that otherwise agree hold different words."""
+"""Finding the places where templates that otherwise agree hold different words.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+A *trial* opens some words of one template. Trials that lead to the same template are peers. A template is
+the sum of a hash for each position, so a trial costs an addition, and one sort finds all peers.
+"""
 
 import numpy as np
 
-from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, Lexicon, owners_of, support
+from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, VALUE_WEIGHT, Lexicon, owners_of, support
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.ragged import offsets_of, rank_in_run
 
 _MOST_AT_ONCE = 5  # words that are tried as slots together
 _IN_PHRASE = 0.3  # neighbours that change together are more often another sentence than two names
-
-
-class _Trials(NamedTuple):
-    """Sets of places to open, `width` positions to a row, all within one template."""
-
-    positions: np.ndarray
-    template: np.ndarray
 
 
 def find_slots(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float) -> np.ndarray:
@@ -26,74 +20,63 @@ def find_slots(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, thres
     Each template takes only its best trial, since what looks like a second slot may be the word that tells
     two messages apart, seen once for each value of the first.
     """
-    layout = _Layout(templates, scopes, lexicon)
-    best = np.zeros(templates.size)
-    chosen = np.full((templates.size, _MOST_AT_ONCE), -1)
-    for trials in layout.trials():
-        evidence = layout.evidence(trials)
-        rows = np.flatnonzero(evidence >= np.maximum(threshold, best[trials.template]))
-        rows = rows[np.lexsort((-evidence[rows], trials.template[rows]))]
-        rows = rows[rank_in_run(trials.template[rows]) == 0]
-        best[trials.template[rows]] = evidence[rows]
-        chosen[trials.template[rows], : trials.positions.shape[1]] = trials.positions[rows]
-    return chosen[chosen >= 0]
+    owner = owners_of(templates)
+    frame = _mix(_mix(scopes) + templates.lengths.astype(np.uint64))
+    place = _mix(frame[owner] + rank_in_run(owner).astype(np.uint64))
+    # A slot and a value are the same thing to the words around them.
+    filled = _mix(
+        place + np.where(lexicon.is_open[templates.symbols], 0, templates.symbols).astype(np.uint64)
+    )
+    sums = np.add.reduceat(filled, templates.offsets[:-1])
+
+    trials = _trials(np.flatnonzero(lexicon.is_word[templates.symbols]), owner, filled)
+    firsts = trials.offsets[:-1]
+    results = sums[owner[trials.symbols[firsts]]] + np.add.reduceat(
+        (_mix(place) - filled)[trials.symbols], firsts
+    )
+    # A template as it stands is a peer too.
+    _, result, counts = np.unique(np.concatenate([results, sums]), return_inverse=True, return_counts=True)
+    shared = np.flatnonzero(counts[result[: trials.size]] > 1)
+    trials, result = trials.take(shared), result[shared]
+
+    variety = _variety(trials, result, counts[result], templates, lexicon)
+    tried = owner[trials.symbols[trials.offsets[:-1]]]
+    evidence = variety * support(lexicon.word_counts(templates)[tried] - trials.lengths)
+    passed = np.flatnonzero(evidence >= threshold)
+    passed = passed[np.lexsort((-evidence[passed], tried[passed]))]
+    return trials.take(passed[rank_in_run(tried[passed]) == 0]).symbols
 
 
-class _Layout:
-    """Templates as sums of a hash for each position, so that leaving a place out is one subtraction."""
+def _trials(words: np.ndarray, owner: np.ndarray, filled: np.ndarray) -> Sequences:
+    """List sets of positions: each word alone, then the rarest together, for lines that differ in several."""
+    _, kind, counts = np.unique(filled[words], return_inverse=True, return_counts=True)
+    words = words[np.lexsort((counts[kind], owner[words]))]
+    firsts = np.flatnonzero(rank_in_run(owner[words]) == 0)
+    word_counts = np.diff(firsts, append=len(words))
+    tables = [words[:, None]]
+    for width in range(2, _MOST_AT_ONCE + 1):
+        tables.append(np.sort(words[firsts[word_counts >= 2 * width, None] + np.arange(width)]))
+    widths = np.concatenate([np.full(*table.shape) for table in tables])
+    return Sequences(np.concatenate([table.ravel() for table in tables]), offsets_of(widths))
 
-    def __init__(self, templates: Sequences, scopes: np.ndarray, lexicon: Lexicon) -> None:
-        self.owner = owners_of(templates)
-        # A slot and a value are the same thing to the words around them.
-        is_open = lexicon.is_open[templates.symbols]
-        self.symbols = np.where(is_open, 0, templates.symbols).astype(np.int64)
-        self.weight = lexicon.weight[templates.symbols]
-        self.is_word = lexicon.is_word[templates.symbols]
-        self.factor = lexicon.place_factors(templates)
-        self.word_counts = lexicon.word_counts(templates)
-        frame = _mix(_mix(scopes) + templates.lengths.astype(np.uint64))
-        place = _mix(frame[self.owner] + rank_in_run(self.owner).astype(np.uint64))
-        self.filled = _mix(place + self.symbols.astype(np.uint64))
-        self.opening = _mix(place) - self.filled  # what opening a position adds to the sum
-        self.place = place
-        self.sums = np.add.reduceat(self.filled, templates.offsets[:-1])
 
-    def trials(self) -> Iterator[_Trials]:
-        """Try every place alone; then the rarest words together, for lines that differ in several."""
-        places = np.flatnonzero(self.weight > 0)
-        yield _Trials(places[:, None], self.owner[places])
-        words = np.flatnonzero(self.is_word)
-        _, kind, counts = np.unique(self.filled[words], return_inverse=True, return_counts=True)
-        words = words[np.lexsort((counts[kind], self.owner[words]))]
-        firsts = np.flatnonzero(rank_in_run(self.owner[words]) == 0)
-        for width in range(2, _MOST_AT_ONCE + 1):
-            firsts = firsts[self.word_counts[self.owner[words[firsts]]] >= 2 * width]
-            positions = np.sort(words[firsts[:, None] + np.arange(width)])
-            yield _Trials(positions, self.owner[positions[:, 0]])
-
-    def evidence(self, trials: _Trials) -> np.ndarray:
-        """Weigh each trial by the weakest of its places."""
-        positions = trials.positions
-        # The places are part of the key: trials agree only if they open the same ones.
-        keys = self.sums[trials.template] + (self.opening[positions] + self.place[positions]).sum(axis=1)
-        _, peers, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        shared = np.flatnonzero(sizes[peers] > 1)
-        positions, peers = positions[shared], peers[shared]
-        weakest = np.min([self._variety(peers, column) for column in positions.T], axis=0)
-        weakest[(np.diff(positions) == 1).any(axis=1)] *= _IN_PHRASE
-        constant_words = self.word_counts[trials.template[shared]] - self.is_word[positions].sum(axis=1)
-        evidence = np.zeros(len(keys))
-        evidence[shared] = weakest * support(constant_words) * self.is_word[positions[:, 0]]
-        return evidence
-
-    def _variety(self, peers: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Add up the distinct words that peers have in one place. Without a cue, a verb needs more."""
-        _, distinct = np.unique(peers << 32 | self.symbols[positions], return_index=True)
-        weight = self.weight[positions]
-        total = np.bincount(peers[distinct], weight[distinct])[peers]
-        factor = self.factor[positions]
-        readiness = np.where(factor > 1, 1, np.minimum(weight, PLAIN_WEIGHT))
-        return np.where(total > weight, total, 0) * factor * readiness
+def _variety(
+    trials: Sequences, result: np.ndarray, peer_counts: np.ndarray, templates: Sequences, lexicon: Lexicon
+) -> np.ndarray:
+    """Weigh the distinct words that each trial's peers have in its places, and return the weakest place."""
+    positions, trial = trials.symbols, owners_of(trials)
+    words, columns = templates.symbols[positions], rank_in_run(owners_of(templates))[positions]
+    _, place, openers = np.unique(result[trial] << 32 | columns, return_inverse=True, return_counts=True)
+    _, distinct = np.unique(place << 32 | words, return_index=True)
+    weight, factor = lexicon.weight[words], lexicon.place_factors(templates)[positions]
+    # A peer that does not open the place has a value or a slot there.
+    total = np.bincount(place[distinct], weight[distinct])[place] + VALUE_WEIGHT * (
+        openers[place] < peer_counts[trial]
+    )
+    readiness = np.where(factor > 1, 1, np.minimum(weight, PLAIN_WEIGHT))  # without a cue, a verb needs more
+    variety = np.where(total > weight, total, 0) * factor * readiness
+    variety[(np.diff(positions, prepend=-2) == 1) & (rank_in_run(trial) > 0)] *= _IN_PHRASE
+    return np.minimum.reduceat(variety, trials.offsets[:-1])
 
 
 def _mix(numbers: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def _open_slots(state: Templates) -> None:
 
 
 def _join_wider(state: Templates) -> None:
-    """A template that is a special case of another gives way to it: to the narrowest, if there are several."""
+    """A template that is a special case of another gives way to it: to the narrowest, if to several."""
     templates = state.templates
     slots = np.bincount(owners_of(templates)[templates.symbols == SLOT], minlength=templates.size)
     with_slots = np.flatnonzero(slots)

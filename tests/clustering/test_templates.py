@@ -1,0 +1,117 @@
+import random
+from string import ascii_lowercase
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cluseq_cli.clustering.pipeline import cluster_texts, score_texts, train_texts
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+
+WORKERS = Workers(1)
+KNOWN = [
+    "Failed password for root from 10.0.0.1",
+    "Session opened for user alice on host north",
+    "Disk check passed",
+    "Retry 5",
+]
+
+
+def cluster(lines, granularity="normal"):
+    return cluster_texts(lines, Settings("log", granularity=granularity), WORKERS)
+
+
+def templates(lines, granularity="normal"):
+    families = cluster(lines, granularity)
+    marks = families.marks()
+    return [marks[label][0] for label in families.clustering.labels()]
+
+
+@pytest.mark.parametrize(
+    ("lines", "template"),
+    [
+        (["磁盘已满"], "磁盘已满"),
+        (["10:01:07 sshd[42] from 10.0.0.1", "11:00:00 sshd[7] from 10.2.0.9"], "sshd[<*>] from <*>"),
+        (
+            ["Failed password for root from 10.0.0.1", "Failed password for bob from gateway"],
+            "Failed password for <*> from <*>",
+        ),
+        ([f"Could not find {word}" for word in ("ant", "bee", "cat", "dog", "eel")], "Could not find <*>"),
+        (["Invalid user bob from 10.0.0.1", "Invalid user b0b from 10.0.0.1"], "Invalid user <*> from <*>"),
+        (
+            ["Could not open 'red' (code 2)", "Could not open 'tan' (code 3)"],
+            "Could not open '<*>' (code <*>)",
+        ),
+    ],
+)
+def test_lines_of_one_kind_share_a_template(lines, template):
+    assert templates(lines) == [template] * len(lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["session opened for user bob", "session closed for user bob"],
+        [f"The order was {verb} today" for verb in ("placed", "packed", "shipped", "billed", "returned")],
+        [f"{verb} the index of files" for verb in ("Build", "Drop", "Load", "Check", "Save")],
+        ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"],
+    ],
+)
+def test_different_events_stay_apart(lines):
+    assert templates(lines) == lines
+
+
+def test_granularity():
+    lines = [f"Cache {word} on the main shelf" for word in ("hit", "miss")]
+    lines += [f"Could not find {word}" for word in ("ant", "bee", "cat", "dog", "eel")]
+    assert [len(set(templates(lines, level))) for level in ("fine", "normal", "coarse")] == [7, 3, 2]
+
+
+def test_several_words_that_never_repeat():
+    chance = random.Random(0)
+    kinds = [
+        "{} invited {} to join the room {} again",
+        "Moved the ticket {} into lane {} quickly",
+        "{} logged in",
+        "{} logged out",
+    ]
+    chosen = chance.choices(kinds, k=400)
+    lines = [kind.format(*("".join(chance.choices(ascii_lowercase, k=8)) for _ in "abc")) for kind in chosen]
+    assert templates(lines) == [kind.replace("{}", "<*>") for kind in chosen]
+
+
+@given(st.lists(st.lists(st.sampled_from([*"abcde1:", "for", "x.y", "done"]), max_size=7), min_size=1))
+def test_every_line_is_clustered_whatever_the_order(words):
+    lines = list(map(" ".join, words))
+    labels = cluster(lines).clustering.labels()
+    assert labels.min() == 0
+    assert labels.tolist() == cluster(lines[::-1]).clustering.labels()[::-1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("line", "known_as"),
+    [
+        ("Failed password for mallory from gateway", 0),
+        ("Jun  4 15:16:01 north app[1]: Session opened for user bob on host south", 1),
+        ("Retry 77", 3),
+        ("Accepted password for root from 10.0.0.1", None),
+        ("Session closed for user alice on host north", None),
+        ("Disk check failed", None),
+        ("Retry abandoned", None),
+        ("Out of memory", None),
+    ],
+)
+def test_a_model_takes_new_names_but_no_new_messages(line, known_as):
+    families = cluster(KNOWN)
+    expected = -1 if known_as is None else families.clustering.labels()[known_as]
+    assert score_texts([line], families.model, WORKERS).labels().tolist() == [expected]
+
+
+def test_a_class_may_hold_several_templates():
+    model = train_texts(KNOWN, np.array([0, 0, 1, 1]), ["access", "upkeep"], Settings("log"), WORKERS)
+    lines = ["Retry 2", "Failed password for eve from 10.1.1.1", "Disk check passed", "Out of memory"]
+    assert score_texts(lines, model, WORKERS).labels().tolist() == [1, 0, 1, -1]
+    every_pair = score_texts(lines[:3], model, WORKERS, every_pair=True)
+    assert every_pair.cluster.tolist() == [1, 0, 0, 1, 1, 0]

@@ -1,0 +1,124 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.tokenizing.logs import shapes_of, tokenize
+
+
+def tokens(line, *masks):
+    corpus = tokenize([line], TokenOptions(masks=masks), None)
+    return [corpus.alphabet[symbol] for symbol in corpus.sequences.at(0)]
+
+
+def plain_shape(line):
+    def mask(match):
+        word = match[0]
+        is_value = re.search(r"[0-9]|^[/\\]|[/\\].*[/\\]", word)
+        return "0" if is_value else word
+
+    return re.sub(r"(?:[.\\]?[A-Za-z0-9_+$@%~/-])+", mask, line).encode()
+
+
+@given(st.lists(st.text("ab7./\\-: \n\0é磁", max_size=20), max_size=5))
+def test_shapes_match_a_regular_expression(lines):
+    assert shapes_of(lines) == [plain_shape(line) for line in lines]
+
+
+@given(st.lists(st.text(), min_size=1, max_size=5))
+def test_any_text_has_a_token(lines):
+    corpus = tokenize(lines, TokenOptions(), None)
+    assert corpus.weights.sum() == len(lines)
+    assert corpus.sequences.lengths.min() > 0
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "",
+        "ERROR ",
+        "WARNING:root:",
+        "Jun  4 15:16:01 north app[19939]: ",
+        "Dec 14 15:16:01 north kernel: [ 12.5] ",
+        "Jul  1 09:00:55 host-1 Some Editor[14]: ",
+        "- 1131566461 2005.11.09 n8 Nov 9 12:01:01 n8/n8 app(auth)[2915]: ",
+        "<34>1 2003-10-11T22:14:15.003Z north.example.com app - ID47 - ",
+        "2024-01-01T10:00:00.123+00:00 north app: ",
+        "2024-01-01T10:00:00Z north app[3]: ",
+        "[Sun Dec 04 04:47:44 2005] [notice] ",
+        "2024/01/01 13:55:36 [error] 123#123: *45 ",
+        "2024-01-01 10:00:00,123 - shop.db - WARNING - ",
+        "2024-01-01 10:00:00,123 INFO [pool worker 2] org.example.Shop: ",
+        "2024-01-01 10:00:00.123  INFO 1234 --- [exec-1] o.e.Shop      : ",
+        "2024-01-01T10:00:00Z\tinfo\tshop/cart.go:12\t",
+        "I0101 10:00:00.123456    1 cart.go:123] ",
+        "03-17 16:13:38.811  1702  2395 D Storage: ",
+        "20171223-22:15:29:606|Storage|30002312|",
+        "[10.30 16:49:06] shop.exe *64 - ",
+        "Mon Jan  1 10:00:00 PST 2024 ",
+    ],
+)
+def test_headers_do_not_count(header):
+    assert tokens(f"{header}disk is full") == ["disk", "is", "full"]
+
+
+@pytest.mark.parametrize("message", ["cache miss: no key", "Job backup ended with ERROR", "error in reply"])
+def test_a_message_is_not_taken_for_a_header(message):
+    assert tokens(f"2024-01-01 10:00:00 {message}") == tokens(message)
+    assert tokens(message)[0] == message.split()[0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "10.0.0.1:22",
+        "4 bytes (1.2 KB)",
+        "<1 sec",
+        "blk_1 blk_-2, blk_3",
+        "/var/spool/mail",
+        "./run",
+        r"C:\Users\bob",
+        "https://example.org/a?b=c",
+        "mail.example.org",
+        "bob@example.org",
+        "FF:F2:AB:0c:DA:EE",
+        "ffffffff",
+        "Wed Jun 29 14:44:35 UTC 2005",
+        "true",
+    ],
+)
+def test_a_run_of_values_is_one_token(value):
+    assert tokens(f"got {value} here") == ["got", "0", "here"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"ts":1.5,"level":"info","msg":"disk is full","user":"bob"}',
+        '{"message": "disk is full", "extra": {"a": 1}}',
+        'time=10:00 level=warn msg="disk is full" disk=sda',
+        "ERROR disk is full\n\tat a.B(B.java:3)",
+        "2024-01-01 10:00:00 ERROR\n  disk is full",
+    ],
+)
+def test_the_message_is_found_within_a_record(line):
+    assert tokens(line) == ["disk", "is", "full"]
+
+
+def test_fields_are_values_unless_they_name_the_event():
+    assert tokens("action=deny user=bob tty=") == tokens("action=deny user=eve tty=ssh")
+    assert tokens("action=deny user=bob") != tokens("action=allow user=bob")
+    assert tokens('{"what":"cache miss"}') != tokens('{"what":"cache hit"}')
+
+
+def test_unspaced_scripts_keep_their_words():
+    assert tokens("用户alice登录失败3次") == ["用户", "alice", "登录失败", "0", "次"]
+
+
+def test_masks():
+    assert tokens("sold red pear", "red|green", "x*") == ["sold", "0", "pear"]
+    with pytest.raises(CluseqError, match="--mask"):
+        tokens("a", "(")
