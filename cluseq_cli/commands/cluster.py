@@ -1,12 +1,13 @@
 """`cluseq cluster`."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.build_pst import save_model
 from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import OUTPUTS, Output
@@ -101,24 +102,25 @@ def cluster(
     if extras.split:
         check_split(extras.split, paths_of(INPUT, OUTPUT))
     inputs = Inputs(paths, settings.preset, reading)
-    setting.check_token_options(inputs)
-    settings = replace(settings, preset=inputs.preset)
+    fitted = setting.fit_to_inputs(settings, inputs)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
     from cluseq_cli.clustering.pipeline import cluster_texts
 
-    families = cluster_texts(records.texts, replace(settings, tokens=inputs.tokens(settings.tokens)), workers)
+    families = cluster_texts(records.texts, fitted, workers)
     evaluation = judge.evaluate(truth, families.clustering)
     # Files come first, so that they are there even if a reader of standard output leaves early.
     _write_members(extras, output, inputs, records, families)
+    if extras.save_model:
+        save_model(families.model, settings, extras.save_model)
     judge.write_report(evaluation, output)
     output.write(
         assignment_table(
             records, families.clustering, sources=inputs.several, descriptions=extras.descriptions
         )
     )
-    close_run(Tally.of(families.clustering), asdict(settings), evaluation, extras.run_summary)
+    close_run(Tally.of(families.clustering), asdict(fitted), evaluation, extras.run_summary)
     judge.conclude(evaluation)
 
 

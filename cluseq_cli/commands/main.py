@@ -16,7 +16,12 @@ from cluseq_cli.commands.terminal import show_messages
 from cluseq_cli.core.errors import CluseqError
 
 # In the order of --help. `build-pst` is the function `build_pst` in the module of that name.
-COMMANDS = ("cluster",)
+COMMANDS = (
+    "cluster",
+    "build-pst",
+    "score",
+    "evaluate",
+)
 BAD_INPUT = 2
 CLOSED_PIPE = 141
 INTERRUPTED = 130

@@ -3,14 +3,14 @@
 import logging
 import math
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cluseq_cli.commands.options import READING, RUNNING
 from cluseq_cli.commands.parts import bundle, only_for, option, regex
-from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
+from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, Settings, TokenOptions, TreeOptions
 
 if TYPE_CHECKING:
     from cluseq_cli.reading.inputs import Inputs
@@ -19,6 +19,12 @@ TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper
 TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
 PAPER_OPTIONS = tuple(field.name for field in fields(PaperOptions))
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)(?:i?b)?", re.IGNORECASE)
+
+
+def fit_to_inputs(settings: Settings, inputs: "Inputs") -> Settings:
+    """Fill in what the inputs turned out to be."""
+    check_token_options(inputs)
+    return replace(settings, preset=inputs.preset, tokens=inputs.tokens(settings.tokens))
 
 
 def check_token_options(inputs: "Inputs") -> None:

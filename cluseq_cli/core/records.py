@@ -17,6 +17,9 @@ class Records:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def part(self, start: int, stop: int) -> "Records":
+        return Records(*(getattr(self, column.name)[start:stop] for column in fields(self)))
+
     @classmethod
     def join(cls, batches: Iterable["Records"]) -> "Records":
         joined = cls()

@@ -1,7 +1,7 @@
 """The inputs of a run: which reader serves them, and which preset."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -63,25 +63,20 @@ class Inputs:
         )
 
     def read_all(self) -> Records:
-        records, notes = (
-            Records.join(self._small_batches()),
-            Notes(self.layout == SEQUENCES, self.layout == LINES),
-        )
-        notes.add(records)
-        notes.tell()
+        (records,) = self._noted([Records.join(self._small_batches())])
         return records
 
-    def batches(self) -> Iterator[Records]:
+    def batches(self, most_records: int | None = None) -> Iterator[Records]:
         """Yield the records in batches of bounded size."""
-        notes, pending, symbols, count = Notes(self.layout == SEQUENCES, self.layout == LINES), [], 0, 0
-        for batch in chain(self._small_batches(), [None]):
-            if batch:
-                pending.append(batch)
-                symbols, count = symbols + sum(map(len, batch.texts)), count + len(batch)
-            if pending and (batch is None or symbols >= BATCH_SYMBOLS or count >= BATCH_RECORDS):
-                records, pending, symbols, count = Records.join(pending), [], 0, 0
-                notes.add(records)
-                yield records
+        return self._noted(
+            _rebatched(self._small_batches(), min(most_records or BATCH_RECORDS, BATCH_RECORDS))
+        )
+
+    def _noted(self, batches: Iterable[Records]) -> Iterator[Records]:
+        notes = Notes(self.layout == SEQUENCES, self.layout == LINES)
+        for records in batches:
+            notes.add(records)
+            yield records
         notes.tell()
 
     def _small_batches(self) -> Iterator[Records]:
@@ -163,3 +158,16 @@ def _read_sequences(file: TextFile, file_format: str) -> Iterator[Records]:
     from cluseq_cli.reading.flat_files import read_flat_file
 
     return read_flat_file(file, file_format)
+
+
+def _rebatched(batches: Iterator[Records], most_records: int) -> Iterator[Records]:
+    pending, symbols, count = list[Records](), 0, 0
+    for batch in batches:
+        for start in range(0, len(batch), most_records):
+            pending.append(batch.part(start, start + most_records))
+            symbols, count = symbols + sum(map(len, pending[-1].texts)), count + len(pending[-1])
+            if symbols >= BATCH_SYMBOLS or count >= most_records:
+                yield Records.join(pending)
+                pending, symbols, count = [], 0, 0
+    if pending:
+        yield Records.join(pending)

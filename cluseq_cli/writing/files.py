@@ -7,7 +7,6 @@ import re
 import secrets
 import shutil
 import stat
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,7 +16,8 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import STANDARD_STREAM
 
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-_OPEN_DESCRIPTOR = re.compile(r"/(dev/(stdout|stderr|fd/\d+)|proc/\w+/fd/\d+)")
+_DESCRIPTOR_OF = {STANDARD_STREAM: 1, "/dev/stdout": 1, "/dev/stderr": 2}
+_DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
 
 
 def extension(path: str) -> str:
@@ -35,7 +35,7 @@ def check_outputs(outputs: Iterable[str], inputs: Iterable[str]) -> None:
             identity = _identity(path, 1)
             if identity in read:
                 raise CluseqError(f"{_name(path)} is also an input; choose another path for the output")
-            key = identity or (path if path == STANDARD_STREAM else Path(path).resolve())
+            key = identity or _descriptor(path) or Path(path).resolve()
             if key in written and path != os.devnull:
                 raise CluseqError(f"two outputs would both go to {_name(path)}")
             written.add(key)
@@ -46,11 +46,12 @@ def check_outputs(outputs: Iterable[str], inputs: Iterable[str]) -> None:
 def open_binary_output(path: str) -> Iterator[BinaryIO]:
     """Write beside `path`, and move into place on success. Devices and pipes are written directly."""
     with _reported(path):
-        if path == STANDARD_STREAM:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        elif _is_stream(path):
-            with Path(path).open("ab") as stream:
+        if (descriptor := _descriptor(path)) is not None:
+            # Opened anew, a file that the shell redirected to would be written from another position.
+            with os.fdopen(descriptor, "wb", closefd=False) as stream:
+                yield stream
+        elif _is_special(path):
+            with Path(path).open("wb") as stream:
                 yield stream
         else:
             target = Path(path).resolve()  # a symbolic link stays one
@@ -97,19 +98,25 @@ def _reported(path: str) -> Iterator[None]:
 
 
 def _try_writing(path: str) -> None:
-    if path == STANDARD_STREAM:
+    if (descriptor := _descriptor(path)) is not None:
+        os.fstat(descriptor)
         return
     if Path(path).is_dir() or path.endswith(os.sep):
         raise OSError(errno.EISDIR, "it names a folder")
     if Path(path).exists() and not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    if not _is_stream(path):
+    if not _is_special(path):
         with _draft_of(Path(path).resolve()) as draft:
             draft.touch()
 
 
-def _is_stream(path: str) -> bool:
-    return bool(_OPEN_DESCRIPTOR.fullmatch(path)) or (Path(path).exists() and not Path(path).is_file())
+def _descriptor(path: str) -> int | None:
+    found = _DESCRIPTOR_PATH.fullmatch(path)
+    return int(found[1]) if found else _DESCRIPTOR_OF.get(path)
+
+
+def _is_special(path: str) -> bool:
+    return Path(path).exists() and not Path(path).is_file()
 
 
 def _identity(path: str, standard_descriptor: int) -> tuple[int, int] | None:

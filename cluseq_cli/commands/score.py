@@ -1,0 +1,132 @@
+"""`cluseq score`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import click
+
+from cluseq_cli.commands import options
+from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.judging import Judge, judging_options
+from cluseq_cli.commands.options import Output
+from cluseq_cli.commands.parts import INPUT, bundle, command, option
+from cluseq_cli.core.settings import ReadOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from cluseq_cli.core.workers import Workers
+    from cluseq_cli.evaluation.truth import Labeller, Truth
+    from cluseq_cli.pst.model import Model
+    from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.writing.tables import Table
+
+_ROWS_IN_MEMORY = 1_000_000  # with --all, batches are cut to about this many pairs
+
+
+@dataclass(frozen=True)
+class Layout:
+    every_pair: bool
+    descriptions: bool
+
+
+@dataclass
+class _Stream:
+    """Scores batch by batch. It keeps only counts, unless there are labels to compare with."""
+
+    model: "Model"
+    labeller: "Labeller | None"
+    records: int = 0
+    sizes: "np.ndarray | int" = 0
+    placed: list["np.ndarray"] = field(default_factory=list)
+    truth: "Truth | None" = None
+
+    def tables(self, inputs: "Inputs", layout: Layout, workers: "Workers") -> Iterator["Table"]:
+        from cluseq_cli.clustering.pipeline import score_texts
+        from cluseq_cli.writing.assignments import assignment_table
+
+        most = _ROWS_IN_MEMORY // max(len(self.model.names), 1) + 1 if layout.every_pair else None
+        for records in inputs.batches(most):
+            clustering = score_texts(records.texts, self.model, workers)
+            self.records += len(records)
+            self.sizes += clustering.sizes()
+            if self.labeller:
+                self.labeller.add(records)
+                self.placed.append(clustering.labels())
+            if layout.every_pair:
+                clustering = score_texts(records.texts, self.model, workers, every_pair=True)
+            yield assignment_table(
+                records,
+                clustering,
+                sources=inputs.several,
+                descriptions=layout.descriptions,
+                every_row=layout.every_pair,
+            )
+        # Before the table is complete, so that labels that fit nothing leave no output file.
+        self.truth = self.labeller.truth() if self.labeller else None
+
+
+@command()
+@click.argument("model_path", metavar="MODEL", type=INPUT)
+@options.inputs_argument
+@options.output_options
+@bundle(
+    "layout",
+    Layout,
+    option(
+        "--all", "every_pair", is_flag=True, help="Write a row for every pair of record and tree, best first."
+    ),
+    options.descriptions_option,
+)
+@options.run_summary_option
+@judging_options
+@options.reading_options
+@setting.separator_option
+@options.worker_options
+@options.quiet_option
+def score(
+    model_path: str,
+    paths: tuple[str, ...],
+    output: Output,
+    layout: Layout,
+    run_summary: str | None,
+    judge: Judge,
+    reading: ReadOptions,
+    separator: str | None,
+    workers: "Workers",
+) -> None:
+    """Place new records in the trees of a saved model.
+
+    Gives each record its best tree, score and best segment, or - where no tree fits. MODEL comes from
+    `cluseq build-pst` or `cluseq cluster --save-model`, and says how the records are read.
+
+    Example: cluseq score families.pst new.fasta > placed.tsv
+    """
+    import numpy as np
+
+    from cluseq_cli.core.clustering import Clustering
+    from cluseq_cli.pst.model_file import read_model
+    from cluseq_cli.reading.inputs import Inputs
+
+    model = read_model(model_path)
+    inputs = Inputs(paths, model.preset, reading, of_model=True)
+    setting.check_token_options(inputs)
+    tokens = inputs.tokens(replace(model.tokens, separator=separator or model.tokens.separator))
+    stream = _Stream(replace(model, tokens=tokens), judge.labeller(paths, reading.encoding))
+    output.write_parts(stream.tables(inputs, layout, workers))
+    evaluation = None
+    if stream.truth:
+        labels = np.concatenate(stream.placed)
+        placed = replace(Clustering.from_labels(labels, np.zeros(len(labels))), names=model.names)
+        evaluation = judge.evaluate(stream.truth, placed, by_name=True)
+    judge.write_report(evaluation, output)
+    parameters = {"model": model_path, "preset": model.preset, "tokens": asdict(tokens)}
+    close_run(
+        Tally(stream.records, model.names, np.array(stream.sizes).tolist()),
+        parameters,
+        evaluation,
+        run_summary,
+    )
+    judge.conclude(evaluation)

@@ -1,0 +1,89 @@
+"""Any tool's table of records and their clusters."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.reading.files import TextFile, open_text
+from cluseq_cli.reading.json_lines import json_objects, parse_json
+from cluseq_cli.reading.tables import DelimitedFile
+
+_COLUMNS = ("id", "cluster", "source", "description")
+_CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(.*)\.\.\. (?:\*|at .*)")
+_DIAMOND_HEADER = ["centroid", "member"]
+_NO_CLUSTER = ("-", "")
+_Read = tuple[list[int], dict[str, list[str]]]  # the line of each row, and the columns by name
+
+
+def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
+    """Read our own TSV or JSON, the two columns of MMseqs2 and DIAMOND, or CD-HIT's .clstr."""
+    with open_text(path, encoding) as file:
+        start = file.head.lstrip()
+        is_json = re.match(r'\[\s*[]{]|\{\s*"', start)
+        read = _read_cd_hit if start.startswith(">Cluster") else _read_json if is_json else _read_table
+        lines, columns = read(file)
+    ids, clusters = columns["id"], columns["cluster"]
+    if not ids:
+        raise file.error(None, "the table holds no records")
+    if "" in ids:
+        raise file.error(lines[ids.index("")], "the row has no id")
+    descriptions = columns.get("description", ids)
+    records = Records(ids, [""] * len(ids), descriptions, columns.get("source", [path] * len(ids)), lines)
+    names = sorted(set(clusters).difference(_NO_CLUSTER))
+    number = {name: index for index, name in enumerate(names)} | dict.fromkeys(_NO_CLUSTER, UNCLUSTERED)
+    labels = np.fromiter(map(number.__getitem__, clusters), np.int64, len(ids))
+    placed = np.flatnonzero(labels != UNCLUSTERED)
+    return records, Clustering(len(ids), tuple(names), placed, labels[placed], np.zeros(len(placed)))
+
+
+def _read_table(file: TextFile) -> _Read:
+    table = DelimitedFile(file)
+    for row in table.top:
+        names = row.names()
+        if "id" in names and "cluster" in names:
+            present = [name for name in _COLUMNS if name in names]
+            lines, cells = table.columns(list(map(names.index, present)), row)
+            return lines, dict(zip(present, cells, strict=True))
+    first = table.top[0]
+    if any(first.cells[2:]):
+        raise file.error(
+            first.line, "expected two columns, or a header that names the columns id and cluster"
+        )
+    lines, (left, right) = table.columns([0, 1], first if first.names() == _DIAMOND_HEADER else None)
+    # A representative is a member of its own cluster; that tells these tools' order from id and cluster.
+    own = {one for one, other in zip(left, right, strict=True) if one == other}
+    if 2 * len(own) > len(set(left)) and len(set(left)) <= len(set(right)):
+        return lines, {"id": right, "cluster": left}
+    return lines, {"id": left, "cluster": right}
+
+
+def _read_json(file: TextFile) -> _Read:
+    rows: list[tuple[int, Any]]
+    if file.head.lstrip().startswith("{"):
+        rows = list(json_objects(file))
+    else:
+        rows = list(enumerate(parse_json(file.text(), file), 2))  # as we write it: a row on each line
+    for number, (_, row) in enumerate(rows, 1):
+        if not isinstance(row, dict) or "id" not in row or "cluster" not in row:
+            raise file.error(None, f"record {number:,} is not an object with an id and a cluster")
+    present = [name for name in _COLUMNS if all(name in row for _, row in rows)]
+    columns = {name: ["" if row[name] is None else str(row[name]) for _, row in rows] for name in present}
+    return [line for line, _ in rows], columns
+
+
+def _read_cd_hit(file: TextFile) -> _Read:
+    lines, ids, clusters, cluster = [], [], [], ""
+    for number, line in enumerate(map(str.strip, file.lines()), 1):
+        if line.startswith(">Cluster"):
+            cluster = line[1:]
+        elif member := _CD_HIT_MEMBER.fullmatch(line):
+            lines.append(number)
+            ids.append(member[1])
+            clusters.append(cluster)
+        elif line:
+            raise file.error(number, f"not a line of a CD-HIT .clstr file: {quoted(line)}")
+    return lines, {"id": ids, "cluster": clusters}
