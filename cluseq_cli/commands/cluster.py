@@ -99,7 +99,7 @@ def cluster(
 
     only_for("--method cluseq-paper", settings.method == "cluseq-paper", *setting.PAPER_OPTIONS)
     only_for("--method cluseq", settings.method == "cluseq", "granularity")
-    if extras.split:
+    if extras.split is not None:
         check_split(extras.split, paths_of(INPUT, OUTPUT))
     inputs = Inputs(paths, settings.preset, reading)
     fitted = setting.fit_to_inputs(settings, inputs)

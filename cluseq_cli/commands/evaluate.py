@@ -28,7 +28,8 @@ def evaluate(table: str, output: Output, by_name: bool, judge: Judge, encoding: 
     if not judge.has_labels:
         raise CluseqError("give the known classes with --labels or --label-pattern")
     records, clustering = read_assignments(table, encoding)
-    evaluation = judge.evaluate(judge.truth(records, encoding), clustering, by_name=by_name)
+    truth = judge.truth(records, encoding, short_ids=True)
+    evaluation = judge.evaluate(truth, clustering, by_name=by_name)
     assert evaluation
     judge.write_report(evaluation, output)
     write_report(evaluation, output)

@@ -43,19 +43,21 @@ class Judge:
     def has_labels(self) -> bool:
         return bool(self.labels or self.label_pattern)
 
-    def labeller(self, sources: Iterable[str], encoding: str) -> "Labeller | None":
+    def labeller(
+        self, sources: Iterable[str], encoding: str, *, short_ids: bool = False
+    ) -> "Labeller | None":
         if not self.has_labels:
             return None
         from cluseq_cli.evaluation.truth import PatternLabeller, TableLabeller
         from cluseq_cli.reading.labels import read_labels
 
         if self.labels:
-            return TableLabeller(read_labels(self.labels, encoding), sources)
+            return TableLabeller(read_labels(self.labels, encoding), sources, short_ids=short_ids)
         return PatternLabeller(self.label_pattern or "")
 
-    def truth(self, records: "Records", encoding: str) -> "Truth | None":
+    def truth(self, records: "Records", encoding: str, *, short_ids: bool = False) -> "Truth | None":
         """Join the labels to the records. Called before the long work, so that a bad table stops it."""
-        labeller = self.labeller(records.sources, encoding)
+        labeller = self.labeller(records.sources, encoding, short_ids=short_ids)
         if labeller is None:
             return None
         labeller.add(records)

@@ -4,7 +4,9 @@ import atexit
 import gc
 import logging
 import os
+import re
 import signal
+import sys
 from importlib import import_module
 from types import FrameType
 from typing import Any, NoReturn
@@ -23,9 +25,12 @@ COMMANDS = (
     "evaluate",
 )
 BAD_INPUT = 2
+OWN_FAULT = 70
 CLOSED_PIPE = 141
 INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # imports and readers make millions, and next to no cycles
+# How a lack of memory shows while a library loads or a thread starts.
+_NO_MEMORY = re.compile("failed to map segment|cannot allocate memory|can't start new thread", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
 
@@ -51,10 +56,16 @@ class _Commands(click.Group):
             _leave_now(128 + signalled.args[0])
         except CluseqError as error:
             log.error("%s", error)
-        except MemoryError:
-            log.error("out of memory; give the run more, or try fewer --threads or a part of the input")
-        except OSError as error:
-            log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if _is_out_of_memory(error):
+                log.error("out of memory; give the run more, or try fewer --threads or a part of the input")
+            elif isinstance(error, OSError):
+                log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+            else:
+                sys.excepthook(*sys.exc_info())
+                raise click.exceptions.Exit(OWN_FAULT) from error
         raise click.exceptions.Exit(BAD_INPUT)
 
 
@@ -84,6 +95,14 @@ def main() -> None:
         cli(prog_name="cluseq")
     finally:
         gc.freeze()  # spares the last collection
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, MemoryError)
+        or bool(_NO_MEMORY.search(str(error)))
+        or _is_out_of_memory(error.__context__)
+    )
 
 
 class _SignalledError(BaseException):

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -17,6 +18,7 @@ from cluseq_cli.reading.labels import LabelTable
 
 OUTLIER = -1  # labelled "-"
 UNLABELLED = -2
+_CD_HIT_ID_LENGTH = 19  # where it cuts ids, unless it is run with -d 0
 log = logging.getLogger(__name__)
 
 
@@ -92,7 +94,8 @@ class PatternLabeller(Labeller):
 class TableLabeller(Labeller):
     """Joins on the id, and on the source too where the table's `source` column names the inputs."""
 
-    def __init__(self, table: LabelTable, sources: Iterable[str]) -> None:
+    def __init__(self, table: LabelTable, sources: Iterable[str], *, short_ids: bool = False) -> None:
+        """With `short_ids`, a record may also bear the form to which another tool cut its id."""
         super().__init__()
         self._table = table
         spelling = _spellings(set(sources))
@@ -101,6 +104,9 @@ class TableLabeller(Labeller):
         self._row_of = dict(zip(keys, range(len(keys)), strict=True))
         if len(self._row_of) < len(keys):
             self._refuse_conflicts(keys)
+        self._rows = np.fromiter(self._row_of.values(), np.int64, len(self._row_of))
+        if short_ids and not self._by_source:
+            self._row_of = {**_short_forms(table.ids), **self._row_of}
         self._row_labels = np.array([*table.labels, None], object)
         # Where the record that took each row starts; line -1 while none has.
         self._taken_at = np.full(len(keys), -1)
@@ -143,19 +149,27 @@ class TableLabeller(Labeller):
 
     def _why_none_match(self, example: str) -> str:
         return (
-            f"{place(self._table.path)}: none of its {counted(len(self._row_of), 'id')}, such as "
+            f"{place(self._table.path)}: none of its {counted(len(self._rows), 'id')}, such as "
             f"{quoted(self._table.ids[0])}, is among the {counted(len(self._labels), 'record')}, "
             f"such as {example}"
         )
 
     def _report_missing(self) -> int:
-        rows = np.fromiter(self._row_of.values(), np.int64, len(self._row_of))
-        missing = rows[self._taken_at[rows] < 0]
+        missing = self._rows[self._taken_at[self._rows] < 0]
         if len(missing):
             table, first = self._table, missing[0]
             example = f"{quoted(table.ids[first])} ({place(table.path, table.lines[first])})"
             log.warning("the input lacks %s, such as %s", counted(len(missing), "labelled id"), example)
         return len(missing)
+
+
+def _short_forms(ids: list[str]) -> dict[object, int]:
+    """Give the row of each id that alone has its short form. MMseqs2 writes `P1` for `sp|P1|AB_HUMAN`."""
+    row_of = {name: row for row, name in enumerate(ids) if "|" in name or len(name) > _CD_HIT_ID_LENGTH}
+    forms = [(name.split("|")[1], row) for name, row in row_of.items() if "|" in name]
+    forms += [(name[:_CD_HIT_ID_LENGTH], row) for name, row in row_of.items()]
+    uses = Counter(form for form, _ in forms)
+    return {form: row for form, row in forms if uses[form] == 1}
 
 
 def _spellings(sources: set[str]) -> dict[str, str]:

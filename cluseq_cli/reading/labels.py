@@ -44,12 +44,11 @@ def _find_header(top: list[Row]) -> tuple[Row | None, list[int]]:
     for row in top:
         names = row.names()
         id_place, label_place = (_first_of(known, names) for known in (_ID_NAMES, _LABEL_NAMES))
-        if label_place is None and names[0] == "id" and row is top[0] and len(names) > 1:
-            label_place = 1
         if id_place is not None and label_place is not None:
             has_source = "source" in names and names.index("source") != label_place
             return row, [id_place, label_place, *([names.index("source")] if has_source else [])]
-    return None, [0, 1]
+    first, second, *_ = [*top[0].names(), ""]
+    return top[0] if (first in _ID_NAMES and second) or second == "label" else None, [0, 1]
 
 
 def _first_of(known: tuple[str, ...], names: list[str]) -> int | None:

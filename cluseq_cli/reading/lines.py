@@ -1,29 +1,31 @@
 """A record on each line: sentences, sessions and logs."""
 
+import logging
 import re
 from collections.abc import Iterator
 from itertools import compress, pairwise
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.records import Records
-from cluseq_cli.reading.files import Block, TextFile
+from cluseq_cli.core.wording import counted
+from cluseq_cli.reading.files import Block, TextFile, place
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
-_INDENTED = re.compile(r"\n[ \t]")
 _RECORD_START = re.compile(r"\n(?=[^ \t\n])")
+log = logging.getLogger(__name__)
 
 
 def read_lines(file: TextFile) -> Iterator[Records]:
-    for block in file.blocks():
-        yield _records(file, *_filled_lines(block))
+    for lines, numbers in _filled_lines(file, file.blocks()):
+        yield _records(file, lines, numbers)
 
 
 def read_log(file: TextFile) -> Iterator[Records]:
     """Drop colour codes, and join indented lines to the record above."""
-    for block in _whole_records(file):
-        lines, numbers = _filled_lines(block)
-        if _INDENTED.search(block.text):
-            starts = [index for index, line in enumerate(lines) if not index or line[0] not in " \t"]
+    for lines, numbers in _filled_lines(file, _whole_records(file)):
+        starts = [index for index, line in enumerate(lines) if line[0] not in " \t"]
+        if 0 < len(starts) < len(lines):
+            starts[:0] = range(starts[0])  # at the top of a file there is no record above
             lines = ["\n".join(lines[start:stop]) for start, stop in pairwise([*starts, len(lines)])]
             numbers = [numbers[start] for start in starts]
         yield _records(file, lines, numbers)
@@ -41,8 +43,10 @@ def _whole_records(file: TextFile) -> Iterator[Block]:
         text = without_colours(block.text)
         if start := _RECORD_START.search(f"\n{text}"):
             cut = start.start()
-            yield Block(line, "".join([*parts, text[:cut]]))
+            yield Block(line if parts else block.first_line, "".join([*parts, text[:cut]]))
             line, parts = block.first_line + text.count("\n", 0, cut), [text[cut:]]
+        elif not parts:
+            yield Block(block.first_line, text)
         else:
             parts.append(text)
             if sum(map(len, parts)) > limits.LINE_CHARACTERS:
@@ -51,12 +55,17 @@ def _whole_records(file: TextFile) -> Iterator[Block]:
     yield Block(line, "".join(parts))
 
 
-def _filled_lines(block: Block) -> tuple[list[str], list[int]]:
-    """Return the lines that are not blank, and their numbers."""
-    lines = block.lines()
-    filled = list(map(str.strip, lines))
-    numbers = range(block.first_line, block.first_line + len(lines))
-    return list(compress(lines, filled)), list(compress(numbers, filled))
+def _filled_lines(file: TextFile, blocks: Iterator[Block]) -> Iterator[tuple[list[str], list[int]]]:
+    """Yield the lines of each block that are not blank, and their numbers."""
+    blanks = 0
+    for block in blocks:
+        lines = block.lines()
+        filled = list(map(str.strip, lines))
+        blanks += filled.count("")
+        numbers = range(block.first_line, block.first_line + len(lines))
+        yield list(compress(lines, filled)), list(compress(numbers, filled))
+    if blanks:
+        log.info("skipped %s in %s", counted(blanks, "blank line"), place(file.path))
 
 
 def _records(file: TextFile, texts: list[str], numbers: list[int]) -> Records:

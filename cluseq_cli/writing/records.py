@@ -43,6 +43,8 @@ def write_representatives(
 
 def check_split(folder: str, other_paths: Iterable[str]) -> None:
     """Refuse a folder that cannot be written, or in which one of the run's other files would be lost."""
+    if not folder:
+        raise CluseqError("--split needs the name of a folder")
     target = Path(folder).resolve()
     for path in other_paths:
         other = Path(path).resolve()

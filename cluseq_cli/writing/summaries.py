@@ -43,8 +43,9 @@ def summary_table(
         best, names = clustering.best(), list(dict.fromkeys(records.sources))
         number = {name: index for index, name in enumerate(names)}
         source = np.array([number[name] for name in records.sources])[best.record]
-        for index, name in enumerate(names):
-            table[f"in:{name}"] = np.bincount(best.cluster[source == index], minlength=len(clustering.names))
+        counts = np.zeros((len(names), len(clustering.names)), np.int32)
+        np.add.at(counts, (source, best.cluster), 1)
+        table |= {f"in:{name}": column for name, column in zip(names, counts, strict=True)}
     return table
 
 
