@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cluseq_cli.core.records import Records
     from cluseq_cli.core.workers import Workers
     from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.writing.page import ClusterPage
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Extras:
     """The outputs beside the assignments."""
 
     summary: str | None
+    html: str | None
     representatives: str | None
     split: str | None
     save_model: str | None
@@ -40,6 +42,7 @@ class Extras:
     "extras",
     Extras,
     options.summary_option,
+    options.html_option,
     option(
         "--representatives",
         type=OUTPUT,
@@ -114,6 +117,10 @@ def cluster(
     _write_members(extras, output, inputs, records, families)
     if extras.save_model:
         save_model(families.model, settings, extras.save_model)
+    if extras.html:
+        from cluseq_cli.writing.page import write_cluster_page
+
+        write_cluster_page(extras.html, paths, _page(records, families), truth, evaluation)
     judge.write_report(evaluation, output)
     output.write(
         assignment_table(
@@ -122,6 +129,14 @@ def cluster(
     )
     close_run(Tally.of(families.clustering), asdict(fitted), evaluation, extras.run_summary)
     judge.conclude(evaluation)
+
+
+def _page(records: "Records", families: "Families") -> "ClusterPage":
+    from cluseq_cli.writing.page import LETTERS, ClusterPage
+
+    model = families.model
+    letters = None if model.tokens.tokens == "words" else LETTERS.get(model.preset)
+    return ClusterPage(records, families.clustering, families.marks(), model.thresholds, letters)
 
 
 def _write_members(

@@ -1,6 +1,7 @@
 """Options that most commands share: where data comes from, where it goes, and how the run behaves."""
 
 import io
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -65,12 +66,19 @@ def _read_options(
     return ReadOptions(encoding, session_field, event_field, time_field)
 
 
-def _workers(threads: int | None) -> "Workers":
+def _workers(threads: int | None, scheduler: str | None) -> "Workers":
     from cluseq_cli.core.workers import Workers
 
     if bar := progress_bar():
         click.get_current_context().call_on_close(bar.hide)
-    return Workers(threads, bar)
+    if scheduler is None:
+        return Workers(threads, bar)
+    from cluseq_cli.core.dask_workers import DaskWorkers
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults reach the user as one message
+    workers = DaskWorkers(scheduler, threads, bar)
+    click.get_current_context().call_on_close(workers.close)
+    return workers
 
 
 inputs_argument = click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT)
@@ -104,6 +112,9 @@ summary_option = option(
     type=OUTPUT,
     section=OUTPUTS,
     help="Write a row per cluster: size, representative, what marks it.",
+)
+html_option = option(
+    "--html", type=OUTPUT, section=OUTPUTS, help="Write a page for the browser, which works offline."
 )
 run_summary_option = option(
     "--run-summary", type=OUTPUT, section=OUTPUTS, help="Write counts, parameters, version and time as JSON."
@@ -162,5 +173,11 @@ worker_options = bundle(
         metavar="N",
         section=RUNNING,
         help="Default: the cores that this process may use.",
+    ),
+    option(
+        "--scheduler",
+        metavar="ADDRESS",
+        section=RUNNING,
+        help="Run the batch work on this Dask cluster, such as tcp://head:8786. Needs the extra `dask`.",
     ),
 )

@@ -120,8 +120,8 @@ class DaskWorkers(Workers):
         running: deque[distributed.Future] = deque()
         while True:
             for batch in islice(batches, max(_BATCHES_PER_THREAD * sum(threads) - len(running), 0)):
-                task = (_run_batch, __version__, pickle.dumps(batch), *sent)
-                running.append(self._client.submit(*task, pure=False))
+                arguments = (__version__, pickle.dumps(batch), *sent)
+                running.append(self._client.submit(_run_batch, *arguments, pure=False))
             if not running:
                 return
             try:

@@ -26,6 +26,8 @@ _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 40, 1500
 _LONGEST_TITLE = 200
 _MOST_MARKS = 12
 _MOST_CLASSES, _MOST_COLUMNS = 30, 40  # what a confusion matrix can show and still be read
+# The presets whose segments count letters of the text, and so can be highlighted in it.
+LETTERS = {"protein": "residues", "dna": "residues", "text": "characters"}
 _NO_GAPS = str.maketrans("", "", GAPS)
 
 
@@ -35,9 +37,7 @@ class ClusterPage:
     clustering: Clustering
     marks: Sequence[Sequence[str]]  # for each cluster, as are the thresholds
     thresholds: np.ndarray | None = None
-    letters: str | None = None  # "residues" or "characters", if segments count those of the text
-    truth: Truth | None = None
-    evaluation: Evaluation | None = None
+    letters: str | None = None  # from LETTERS
 
 
 class Contender(NamedTuple):
@@ -49,7 +49,9 @@ class Contender(NamedTuple):
     quality: Mapping[str, float]  # empty without labels
 
 
-def write_cluster_page(path: str, inputs: Sequence[str], page: ClusterPage) -> None:
+def write_cluster_page(
+    path: str, inputs: Sequence[str], page: ClusterPage, truth: Truth | None, evaluation: Evaluation | None
+) -> None:
     data = {
         "clusters": {
             "name": page.clustering.names,
@@ -57,11 +59,11 @@ def write_cluster_page(path: str, inputs: Sequence[str], page: ClusterPage) -> N
             "marks": [marks[:_MOST_MARKS] for marks in page.marks],
             "threshold": None if page.thresholds is None else _numbers(page.thresholds),
         },
-        "records": _members(page),
+        "records": _members(page) | {"class": truth and truth.classes.tolist()},
         "letters": page.letters,
-        "classes": page.truth and page.truth.names,
-        "quality": page.evaluation and _measures(page.evaluation.overall),
-        "confusion": page.truth and _confusion(page.truth, page.clustering),
+        "classes": truth and truth.names,
+        "quality": evaluation and _measures(evaluation.overall),
+        "confusion": truth and _confusion(truth, page.clustering),
     }
     _write(path, "clusters.js", inputs, data)
 
@@ -124,7 +126,6 @@ def _members(page: ClusterPage) -> dict[str, Any]:
         "excerpt": [text[start : start + room] for text, start in zip(texts, skipped.tolist(), strict=True)],
         "skipped": skipped.tolist(),
         "length": lengths.tolist(),
-        "class": page.truth and page.truth.classes.tolist(),
     }
 
 

@@ -17,7 +17,7 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.scoring import score_pairs
-from cluseq_cli.tokenizing.log_messages import is_punctuation
+from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, is_punctuation
 
 SMALLEST_CLUSTER = 1  # a message seen once is often the one that matters
 WILDCARD = "<*>"
@@ -55,6 +55,12 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
 
 def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
     return _scored(model, corpus, np.arange(len(corpus) * model.forest.size), workers)
+
+
+def accepts(model: Model) -> bool:
+    lengths = model.representatives.lengths
+    sound_templates = ((lengths > 0) & (lengths <= MOST_TOKENS)).all()
+    return model.preset == "log" and "evidence" in model.rule and bool(sound_templates)
 
 
 def describe(model: Model) -> list[list[str]]:
