@@ -41,10 +41,18 @@ def read_flat_file(file: TextFile, file_format: str) -> Iterator[Records]:
 def _parse_entry(file: TextFile, start: int, lines: list[str], file_format: str) -> tuple[str, str, str]:
     try:
         with warnings.catch_warnings(category=BiopythonWarning, action="ignore"):  # mostly about features
+            warnings.filterwarnings("error", "Expected sequence length")
             entry = SeqIO.read(io.StringIO("\n".join([*lines, ""])), file_format)
         if not entry.seq.defined:
             raise ValueError("it holds no sequence")
         return entry.id, entry.description, str(entry.seq)
-    except (ValueError, AssertionError, LookupError, AttributeError, StopIteration) as error:
+    except (
+        ValueError,
+        BiopythonWarning,
+        AssertionError,
+        LookupError,
+        AttributeError,
+        StopIteration,
+    ) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
         raise file.error(start, f"cannot read this {_NAMES[file_format]} entry: {cause}") from error

@@ -127,7 +127,7 @@ class Inputs:
             self._asked == "auto" and (file_format or kinds.has_sequence_name(file.path))
         ):
             return self._sequences(file, file_format or ("fastq" if file.head.startswith("@") else "fasta"))
-        if file_format and kinds.has_sequence_name(file.path):
+        if file_format and (kinds.has_sequence_name(file.path) or kinds.starts_with_residues(file)):
             self._object(file, "sequences")
         preset = kinds.line_kind(file) if self._asked == "auto" else self._asked
         if preset == "events" and kinds.most_match(sessions.ACCESS_LINE, kinds.sample_lines(file)):
@@ -136,10 +136,11 @@ class Inputs:
 
     def _sequences(self, file: TextFile, file_format: str) -> _Input:
         batches = filter(None, _read_sequences(file, file_format))
-        first = list(islice(batches, 1))
-        found = kinds.residue_kinds(first[0].texts) if first else []
+        first = list(islice(batches, 2))  # the reader holds back the record in which its first block ends
+        sample = Records.join(first).texts
+        found = kinds.residue_kinds(sample)
         if self._asked != "auto":
-            if found and self._asked not in found and sum(map(len, first[0].texts)) >= kinds.TELLING_LENGTH:
+            if found and self._asked not in found and sum(map(len, sample)) >= kinds.TELLING_LENGTH:
                 self._object(file, found[0])
             return _Input(file, SEQUENCES, self._asked, chain(first, batches))
         if len(found) > 1:

@@ -19,6 +19,7 @@ _FORMAT_STARTS = {
     "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\."),
     "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
 }
+_RESIDUES_BELOW_HEADER = re.compile(r"\s*+[>@].*+\n[A-Za-z]{20,}+\n")
 _SEQUENCE_NAME = re.compile(r"\.(fa|fas|fasta|faa|fna|ffn|fq|fastq)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _LOG_NAME = re.compile(r"\.log(?![a-z])", re.IGNORECASE)
 _TIMESTAMP = re.compile(
@@ -39,6 +40,11 @@ _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (H
 def sequence_format(file: TextFile) -> str | None:
     """Return fasta, fastq, or Biopython's name for a flat file; None if the file starts like none."""
     return next((name for name, start in _FORMAT_STARTS.items() if start.match(file.head)), None)
+
+
+def starts_with_residues(file: TextFile) -> bool:
+    """Tell a real first record from prose that happens to start with > or @."""
+    return bool(_RESIDUES_BELOW_HEADER.match(file.head))
 
 
 def has_sequence_name(path: str) -> bool:

@@ -11,7 +11,7 @@ from cluseq_cli.core.wording import counted
 from cluseq_cli.reading.files import Block, TextFile, place
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
-_RECORD_START = re.compile(r"\n(?=[^ \t\n])")
+_BEFORE_LAST_RECORD = re.compile(r"(?s:.*\n)?(?=[^ \t\n])")
 log = logging.getLogger(__name__)
 
 
@@ -37,12 +37,12 @@ def without_colours(text: str) -> str:
 
 
 def _whole_records(file: TextFile) -> Iterator[Block]:
-    """Move each cut forward to a line that is not indented."""
+    """Cut the file just before lines that are not indented."""
     line, parts = 1, list[str]()
     for block in file.blocks():
         text = without_colours(block.text)
-        if start := _RECORD_START.search(f"\n{text}"):
-            cut = start.start()
+        if before := _BEFORE_LAST_RECORD.match(text):
+            cut = before.end()
             yield Block(line if parts else block.first_line, "".join([*parts, text[:cut]]))
             line, parts = block.first_line + text.count("\n", 0, cut), [text[cut:]]
         elif not parts:

@@ -1,0 +1,55 @@
+import pytest
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.reading.inputs import Inputs
+
+PROTEIN = ">p\n" + "MKVLAAGIWEEQ" * 10 + "\n"
+DNA = ">d\n" + "ACGUacgtNNNN" * 10 + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "preset"),
+    [
+        (PROTEIN, "protein"),
+        (DNA, "dna"),
+        (PROTEIN * 20 + ">peptide\nGATTACA\n", "protein"),
+        (DNA * 3 + ">unknown\n" + "N" * 900 + "\n", "dna"),
+        ("@r\nACGT\n+\nIIII\n", "dna"),
+        ("@anna see you there\n@ben not today\n", "text"),
+        ("aeabfabcefa\ndbdefcdbdea\n", "text"),
+        ("0120312\n3321020\n", "text"),
+        ("the cat sat on a mat\nwhere is my other shoe\n", "text"),
+        ("The cat sat.\n" * 30, "text"),
+        ("5 22 11 9\n", "events"),
+        ("home cart pay\nhome search home\n" * 5, "events"),
+        ("/a /b/c\n/d /e\n", "events"),
+        ("081109 203615 148 INFO dfs started\n", "log"),
+        ("[    0.004000] usb 1-1: new device\n", "log"),
+        ("Jan  5 10:01:07 boom\n\tat a\n\tat b\n", "log"),
+        ('{"time": "2024-01-05T10:01:07Z", "msg": "up"}\n', "log"),
+    ],
+)
+def test_the_preset_goes_by_content(saved, content, preset):
+    assert Inputs([saved(content)]).preset == preset
+
+
+@pytest.mark.parametrize(
+    ("name", "preset"), [("app.log", "log"), ("app.log.2.gz", "log"), ("a.logic.txt", "text")]
+)
+def test_a_name_can_mark_a_log(saved, name, preset):
+    assert Inputs([saved("disk full\n", name)]).preset == preset
+
+
+def test_mixed_kinds_are_refused(saved):
+    with pytest.raises(CluseqError, match="mixed kinds: p looks like protein, and d like dna"):
+        Inputs([saved(PROTEIN, "p"), saved(DNA, "d")]).read_all()
+    with pytest.raises(CluseqError, match="both proteins and DNA"):
+        Inputs([saved(PROTEIN + DNA)])
+
+
+def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):
+    assert Inputs([saved(DNA)], "protein").preset == "protein"
+    assert "looks like dna" in caplog.text
+    for preset in ("protein", "log"):
+        with pytest.raises(CluseqError, match=f"the model was made from {preset}"):
+            Inputs([saved(DNA)], preset, of_model=True)

@@ -1,0 +1,69 @@
+import pytest
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.reading.assignments import read_assignments
+from cluseq_cli.reading.labels import read_labels
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id\tlabel\na\tX, big\nb\tY\n",
+        "a\tX, big\nb\tY",
+        "\ufeffLabel\tnote\tID\r\nY\t\tb\r\n\r\n\t\t\r\nX, big\tsure\ta\r\n",
+        'ID,Label\n"a","X, big"\nb, Y\nc,\n',
+        "sep=;\nFamilies, May 2024;\n\nid;label\na;X, big\nb;Y\n",
+        '"id"\t"label"\n"a"\t"X, big"\n"b"\t"Y"\n',
+        "#accession\tpfam\na\tX, big\nb\tY\n",
+        "id\tlabel\na\tX, big\nid\tlabel\nb\tY\n",
+    ],
+)
+def test_tables_as_people_save_them(saved, content):
+    table = read_labels(saved(content))
+    assert dict(zip(table.ids, table.labels, strict=True)) == {"a": "X, big", "b": "Y"}
+
+
+def test_a_quote_is_ordinary_in_tsv(saved):
+    assert read_labels(saved('a\t"Candidatus X\nb\tY\n')).labels == ['"Candidatus X', "Y"]
+
+
+def test_a_label_may_be_spelt_like_a_column(saved):
+    assert read_labels(saved("1\tid\n2\tfamily\n")).labels == ["id", "family"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a\tX\nb\n", "line 2: expected 2 fields but found 1"),
+        ("id,label\na,X, big\n", "line 2: expected 2 fields but found 3"),
+        ("a\tX\n\tY\n", "line 2: the row has no id"),
+        ("id\tlabel\n", "no labels"),
+        ("\n", "empty"),
+    ],
+)
+def test_faults_name_their_line(saved, content, message):
+    with pytest.raises(CluseqError, match=message):
+        read_labels(saved(content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id\tcluster\talso\tscore\na\t1\t\t5\nb\t1\t2\t4\nc\t-\t\t\n",
+        '[\n{"id": "a", "cluster": "1"},\n{"id": "b", "cluster": 1},\n{"id": "c", "cluster": null}\n]\n',
+        "a\ta\na\tb\nc\tc\n",
+        "centroid\tmember\nb\ta\nb\tb\nc\tc\n",
+        "a,7\nb,7\nc,8\n",
+        ">Cluster 0\n0\t98aa, >a... *\n1\t90aa, >b... at 91.00%\n>Cluster 1\n0\t80nt, >c... *\n",
+    ],
+)
+def test_assignments_of_any_tool(saved, content):
+    records, clustering = read_assignments(saved(content), "utf-8")
+    a, b, c = clustering.labels()
+    assert records.ids == ["a", "b", "c"]
+    assert a == b != c
+
+
+def test_numbered_records_are_not_taken_for_representatives(saved):
+    records, _ = read_assignments(saved("1\t1\n2\t2\n3\t1\n"), "utf-8")
+    assert records.ids == ["1", "2", "3"]

@@ -1,0 +1,87 @@
+import pytest
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.reading.inputs import Inputs
+
+FIELDS = {"session_field": "session", "event_field": "event", "time_field": "time"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "session,time,event\ns1,10,pay\ns2,3,home\ns1,9,add to cart\n",
+        'Export;;\n\nEvent;Session;Time\npay;s1;10\n;;\nhome;s2;3\n"add to cart";s1;9.5\n',
+        "session\ttime\tevent\tnote\ns1\t7\tadd to cart\ta, b\ns2\t3\thome\t\ns1\t7\tpay\t\n",
+        '{"session":"s1","time":10,"event":"pay"}\n\n{"session":"s2","time":3,"event":"home"}\n'
+        '{"session":"s1","time":9,"event":"add to cart"}\n',
+    ],
+)
+def test_events_are_ordered_by_time_and_then_by_row(read, content):
+    records = read(content, **FIELDS)
+    assert (records.ids, records.texts) == (["s1", "s2"], ["add to cart\tpay", "home"])
+
+
+def test_a_table_without_a_header_has_numbered_fields(read):
+    content = "s1,10,pay\ns2,3,home\ns1,9,cart\n"
+    assert read(content, session_field="1", event_field="3", time_field="2").texts == ["cart\tpay", "home"]
+    assert read(content, session_field="1", event_field="3").texts == ["pay\tcart", "home"]
+
+
+def test_json_fields_may_be_nested(read):
+    assert read('{"user": {"id": 7}, "e": "home"}', session_field="user.id", event_field="e").ids == ["7"]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("1700000000000000002", "1700000000000000001"),
+        ("10:00:00", "9:59:59.5"),
+        ("2024-01-10", "2024-01-09 23:00"),
+        ("2024/1/10 9:00", "2024/1/9 10:00"),
+        ("2024-01-01T09:00:00Z", "2024-01-01T10:00:00+02:00"),
+        ("2024-01-01 09:00:01 UTC", "2024-01-01 09:00:00.5 UTC"),
+    ],
+)
+def test_times_are_compared_by_value(read, later, earlier):
+    assert read(f"session,time,event\ns,{later},b\ns,{earlier},a\n", **FIELDS).texts == ["a\tb"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("user,time,event\ns,1,a\n", "line 1: no column is named 'session'; there are 'user', 'time'"),
+        ("session,time,event\ns,1,a\ns,01/02/2024,b\n", "line 3: the time '01/02/2024'"),
+        ("session,time,event\ns,2024-01-01,a\ns,5,b\n", "line 3: the time '5' is a number"),
+        ("session,time,event\ns,nan,a\n", "line 2: the time 'nan'"),
+        ("session,time,event\ns,1,\n", "line 2: the field 'event' is empty"),
+        ("session,time,event\ns,1,a, b\n", "line 2: expected 3 fields but found 4"),
+        ('session,time,event\ns,1,"a\ns,2,b\n', "line 2: a quote"),
+        ('{"session":1,"time":1,"event":"a"}\n{"session":\n', "line 2: not valid JSON"),
+        ('{"session":1,"time":1,"kind":"a"}\n', "line 1: .*'event'; the keys are 'session', 'time', 'kind'"),
+    ],
+)
+def test_faults_name_their_line(read, content, message):
+    with pytest.raises(CluseqError, match=message):
+        read(content, **FIELDS)
+
+
+def hit(client, time, path, rest=""):
+    return f'{client} - - [05/Mar/2024:{time}] "GET {path} HTTP/1.1" 200 12{rest}\n'
+
+
+def test_visits_end_after_30_idle_minutes_and_run_on_across_files(saved):
+    newer = hit("10.0.0.1", "11:30:00 +0100", "/b?q=1", ' "-" "Agent 1.0"') + hit(
+        "10.0.0.1", "11:00:01 +0000", "/c"
+    )
+    older = hit("10.0.0.1", "10:00:00 +0000", "/a") + hit("::1", "10:00:05 +0000", "/a")
+    records = Inputs([saved(newer, "access.log"), saved(older, "access.log.1")], "events").read_all()
+    assert records.ids == ["10.0.0.1#1", "10.0.0.1#2", "::1#1"]
+    assert records.texts == ["GET /a\tGET /b", "GET /c", "GET /a"]
+    assert records.sources == ["access.log.1", "access.log", "access.log.1"]
+
+
+def test_an_access_log_is_a_log_unless_events_are_asked_for(read):
+    content = hit("a", "10:00:00 +0000", "/") * 2
+    assert read(content).ids == ["1", "2"]
+    with pytest.raises(CluseqError, match="line 3: not in the common or combined log format"):
+        read(content + "a - - [05/Mar\n", "events")
