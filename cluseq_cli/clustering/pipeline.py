@@ -13,6 +13,7 @@ from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.pruning import prune_forest
 from cluseq_cli.tokenizing.tokenize import tokenize
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Families:
 def cluster_texts(texts: Sequence[str], settings: Settings, workers: Workers) -> Families:
     corpus = tokenize(texts, settings.preset, settings.tokens)
     engine = choose_engine(corpus, settings, workers)
-    model = engine.learn(corpus, settings, workers)
+    model = _capped(engine.learn(corpus, settings, workers), settings, workers)
     placed = engine.place(model, corpus, workers).for_records(corpus)
     # Members of a dismissed cluster fall back on their next best, which can change the order.
     viable = placed.largest_first(engine.SMALLEST_CLUSTER)
@@ -65,7 +66,14 @@ def train_texts(
     pairs = np.unique(corpus.sequence_of * len(names) + classes[used])
     members = Members(pairs // len(names), pairs % len(names), len(names))
     model = choose_engine(corpus, settings, workers).train(corpus, members, settings, workers)
+    model = _capped(model, settings, workers)
     return replace(model, names=tuple(names), sizes=np.bincount(classes[used], minlength=len(names)))
+
+
+def _capped(model: Model, settings: Settings, workers: Workers) -> Model:
+    if settings.tree.max_bytes is None:
+        return model
+    return replace(model, forest=prune_forest(model.forest, model.estimator, settings.tree, workers))
 
 
 def score_texts(

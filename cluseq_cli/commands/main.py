@@ -23,6 +23,7 @@ COMMANDS = (
     "build-pst",
     "score",
     "evaluate",
+    "simulate",
 )
 BAD_INPUT = 2
 OWN_FAULT = 70

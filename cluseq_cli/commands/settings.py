@@ -68,7 +68,7 @@ def _trace(context: click.Context, parameter: click.Parameter, wanted: bool) -> 
     logging.getLogger("cluseq_cli.trace").setLevel(logging.DEBUG if wanted else logging.NOTSET)
 
 
-class _Number(click.FloatRange):
+class Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number = super().convert(value, param, ctx)
         return number if math.isfinite(number) else self.fail(f"{value} is not a finite number", param, ctx)
@@ -140,7 +140,7 @@ tree_options = bundle(
     ),
     option(
         "--p-min",
-        type=_Number(0, 1, max_open=True),
+        type=Number(0, 1, max_open=True),
         metavar="P",
         section=TREES,
         help="The least probability of any symbol.",
@@ -187,13 +187,14 @@ paper_options = bundle(
     option(
         "-t",
         "--threshold",
-        type=_Number(1),
+        type=Number(1),
         default=PaperOptions.threshold,
         show_default=True,
         metavar="T",
         section=PAPER,
         help="The first similarity threshold.",
     ),
+    option("--keep-threshold", is_flag=True, section=PAPER, help="Do not move it towards the valley."),
     option(
         "--samples",
         "samples_per_seed",

@@ -54,6 +54,7 @@ class PaperOptions:
     initial_clusters: int = 1  # k
     smallest_cluster: int = 30  # c, in its role in consolidation
     threshold: float = 1.0005  # t
+    keep_threshold: bool = False  # skip the optional adjustment of t
     samples_per_seed: int = 5  # m / k
     order: str = "fixed"  # or "random" or "cluster"
 

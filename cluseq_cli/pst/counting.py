@@ -54,9 +54,15 @@ def _count_trees(
     offsets: np.ndarray,
     batch: tuple[int, int],
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    trees = []
-    for tree in range(*batch):
-        grams = grams_of(estimator, sequences, chosen[offsets[tree] : offsets[tree + 1]])
-        distinct, counts = np.unique(grams[grams != 0], return_counts=True)
-        trees.append((distinct, counts))
-    return trees
+    return [
+        count_tree(estimator, sequences, chosen[offsets[tree] : offsets[tree + 1]]) for tree in range(*batch)
+    ]
+
+
+def count_tree(
+    estimator: Estimator, sequences: Sequences, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct grams of the chosen sequences, and their counts."""
+    grams = grams_of(estimator, sequences, chosen)
+    distinct, counts = np.unique(grams[grams != 0], return_counts=True)
+    return distinct, counts.astype(np.int32)

@@ -41,6 +41,11 @@ def _slot(keys: np.ndarray, key: int) -> np.uint64:
 
 
 @inner
+def count_of(tree: Tree, key: int) -> int:
+    return tree.counts[_slot(tree.keys, key)]
+
+
+@inner
 def _raise_count(keys: np.ndarray, counts: np.ndarray, key: int, amount: int) -> None:
     slot = _slot(keys, key)
     if len(keys):

@@ -1,0 +1,102 @@
+"""The engine of `--method cluseq-paper`. A record is in every tree to which its similarity reaches t."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.clustering.loop import Steps, run_loop
+from cluseq_cli.clustering.paper.clusters import Data, PaperState, forest_of
+from cluseq_cli.clustering.paper.consolidation import consolidate
+from cluseq_cli.clustering.paper.reclustering import recluster
+from cluseq_cli.clustering.paper.seeding import seed
+from cluseq_cli.clustering.paper.threshold import adjust_threshold
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.contexts import telling_contexts
+from cluseq_cli.pst.counting import background_of, count_forest
+from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.pst.scoring import score_pairs
+
+SMALLEST_CLUSTER = 2
+_MAX_BYTES = 5 << 20  # the paper's cap for each tree (section 6.2)
+_STEPS = Steps(
+    rounds=50, seed=seed, reassign=recluster, consolidate=consolidate, adjust_threshold=adjust_threshold
+)
+DEPTH = 2
+
+describe = telling_contexts
+
+
+def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
+    empty = _empty_model(corpus, settings)
+    cap = replace(settings.tree, max_bytes=settings.tree.max_bytes or _MAX_BYTES)
+    state = PaperState(
+        labels=np.full(len(corpus), UNCLUSTERED),
+        threshold=math.log(settings.paper.threshold),
+        corpus=corpus,
+        data=Data(corpus.sequences, empty.estimator, cap),
+        options=settings.paper,
+        workers=workers,
+        random=np.random.default_rng(settings.seed),
+        threshold_is_final=settings.paper.keep_threshold,
+    )
+    run_loop(state, _STEPS)
+    sizes = np.array([corpus.weights[cluster.members].sum() for cluster in state.clusters], np.int64)
+    return _with_trees(empty, forest_of(state.clusters), sizes, state.threshold)
+
+
+def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
+    empty = _empty_model(corpus, settings)
+    forest = count_forest(empty.estimator, corpus.sequences, members, workers)
+    sizes = np.bincount(members.tree, corpus.weights[members.sequence], members.tree_count).astype(np.int64)
+    return _with_trees(empty, forest, sizes, math.log(settings.paper.threshold))
+
+
+def accepts(model: Model) -> bool:
+    return not model.rule
+
+
+def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+    pairs = score_all(model, corpus, workers)
+    return pairs.rows(pairs.score >= model.thresholds[pairs.cluster])
+
+
+def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+    sequence, tree = np.indices((len(corpus), model.forest.size)).reshape(2, -1)
+    pairs = Members(sequence, tree, model.forest.size)
+    scores, segments = score_pairs(model.forest, model.estimator, corpus.sequences, pairs, workers)
+    return Clustering(len(corpus), model.names, sequence, tree, scores, segments).best_first()
+
+
+def _empty_model(corpus: Corpus, settings: Settings) -> Model:
+    options = replace(settings.tree, smoothing=settings.tree.smoothing or "paper")
+    return Model(
+        preset=settings.preset,
+        tokens=settings.tokens,
+        alphabet=corpus.alphabet,
+        background=background_of(corpus.sequences, len(corpus.alphabet)),
+        parameters=TreeParameters(DEPTH, (float(len(corpus.alphabet)),)).changed(options, corpus.alphabet),
+        engine="paper",
+        rule={},
+        forest=Forest.of([]),
+        names=(),
+        sizes=np.empty(0, np.int64),
+        thresholds=np.empty(0),
+        representatives=Sequences(corpus.sequences.symbols[:0], np.zeros(1, np.int64)),
+        owners=np.empty(0, np.int64),
+    )
+
+
+def _with_trees(model: Model, forest: Forest, sizes: np.ndarray, threshold: float) -> Model:
+    return replace(
+        model,
+        forest=forest,
+        names=numbered(forest.size),
+        sizes=sizes,
+        thresholds=np.full(forest.size, threshold),
+    )
