@@ -1,7 +1,6 @@
 """Any tool's table of records and their clusters."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile, open_text
-from cluseq_cli.reading.json_lines import json_objects, parse_json
+from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.tables import DelimitedFile
 
 _COLUMNS = ("id", "cluster", "source", "description")
@@ -22,9 +21,8 @@ _Read = tuple[list[int], dict[str, list[str]]]  # the line of each row, and the 
 def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
     """Read our own TSV or JSON, the two columns of MMseqs2 and DIAMOND, or CD-HIT's .clstr."""
     with open_text(path, encoding) as file:
-        start = file.head.lstrip()
-        is_json = re.match(r'\[\s*[]{]|\{\s*"', start)
-        read = _read_cd_hit if start.startswith(">Cluster") else _read_json if is_json else _read_table
+        is_cd_hit = file.head.lstrip().startswith(">Cluster")
+        read = _read_cd_hit if is_cd_hit else _read_json if looks_like_json(file) else _read_table
         lines, columns = read(file)
     ids, clusters = columns["id"], columns["cluster"]
     if not ids:
@@ -62,14 +60,10 @@ def _read_table(file: TextFile) -> _Read:
 
 
 def _read_json(file: TextFile) -> _Read:
-    rows: list[tuple[int, Any]]
-    if file.head.lstrip().startswith("{"):
-        rows = list(json_objects(file))
-    else:
-        rows = list(enumerate(parse_json(file.text(), file), 2))  # as we write it: a row on each line
-    for number, (_, row) in enumerate(rows, 1):
-        if not isinstance(row, dict) or "id" not in row or "cluster" not in row:
-            raise file.error(None, f"record {number:,} is not an object with an id and a cluster")
+    rows = list(json_objects(file))
+    for line, row in rows:
+        if "id" not in row or "cluster" not in row:
+            raise file.error(line, "expected an object with an id and a cluster")
     present = [name for name in _COLUMNS if all(name in row for _, row in rows)]
     columns = {name: ["" if row[name] is None else str(row[name]) for _, row in rows] for name in present}
     return [line for line, _ in rows], columns

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -13,6 +14,7 @@ from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM
 
+_WIDE_OR_BINARY = re.compile(r"(?:[^\0\n]*+\0++){3}")  # a log may be padded with one run of NULs
 _BINARY = getattr(os, "O_BINARY", 0)
 BLOCK_CHARACTERS = 1 << 20  # enough to judge a file by and to work in bulk, yet it stays in the cache
 
@@ -38,7 +40,7 @@ class TextFile:
     def __init__(self, path: str, stream: IO[str]) -> None:
         self.path, self._stream = path, stream
         self.head = self._read().removeprefix("\ufeff")
-        if "\0" in self.head.lstrip("\0").partition("\n")[0]:
+        if _WIDE_OR_BINARY.match(self.head):
             raise self.error(1, "this is not text, or it needs an --encoding such as utf-16-le")
 
     def error(self, line: int | None, cause: str) -> CluseqError:

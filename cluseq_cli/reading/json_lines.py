@@ -1,4 +1,4 @@
-"""JSON, with faults that name their line."""
+"""JSON objects, one on each line or all in one array, with faults that name their line."""
 
 import json
 import re
@@ -9,7 +9,13 @@ from typing import Any
 from cluseq_cli.core import limits
 from cluseq_cli.reading.files import TextFile
 
+_JSON_START = re.compile(r'\s*+(?:\[\s*+[]{]|\{\s*+["}])')
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])')
+_BETWEEN_ITEMS = re.compile(r"[\s,]*+")
+
+
+def looks_like_json(file: TextFile) -> bool:
+    return bool(_JSON_START.match(file.head))
 
 
 def parse_json(text: str, file: TextFile, first_line: int = 1) -> Any:
@@ -25,13 +31,29 @@ def parse_json(text: str, file: TextFile, first_line: int = 1) -> Any:
 
 
 def json_objects(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield the line number and the object of each line that is not blank."""
+    """Yield each object with the line on which it starts."""
+    for line, value in _array_items(file) if file.head.lstrip().startswith("[") else _line_items(file):
+        if not isinstance(value, dict):
+            raise file.error(line, "expected a JSON object")
+        yield line, value
+
+
+def _line_items(file: TextFile) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(file.lines(), 1):
         if line and not line.isspace():
-            value = parse_json(line, file, number)
-            if not isinstance(value, dict):
-                raise file.error(number, "expected one JSON object on each line")
-            yield number, value
+            yield number, parse_json(line, file, number)
+
+
+def _array_items(file: TextFile) -> Iterator[tuple[int, Any]]:
+    """The array is parsed whole, and then walked again for the lines, which the parser does not keep."""
+    text, decoder = file.text(), json.JSONDecoder()
+    line, start, end = 1, 0, text.index("[") + 1
+    for item in parse_json(text, file):
+        gap = _BETWEEN_ITEMS.match(text, end)
+        assert gap
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        _, end = decoder.raw_decode(text, start)
+        yield line, item
 
 
 def _nesting(text: str) -> int:

@@ -13,9 +13,9 @@ from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
-from cluseq_cli.reading.json_lines import json_objects
+from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.tables import Columns, DelimitedFile, column_name
-from cluseq_cli.reading.times import read_times
+from cluseq_cli.reading.times import MONTHS, read_times
 
 EVENT_SEPARATOR = "\t"  # in the text of a session; an event may hold spaces
 IDLE_SECONDS = 30 * 60  # a longer pause starts a new session
@@ -23,13 +23,12 @@ IDLE_SECONDS = 30 * 60  # a longer pause starts a new session
 ACCESS_LINE = re.compile(
     r'(\S++) \S++ [^[]++\[(\d\d/\w{3}/\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d{4})\] "((?:[^"\\]++|\\.)*+)" [\d-]'
 )
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def read_event_table(file: TextFile, options: ReadOptions) -> Records:
     """A session for each value of the session field, in order of first appearance."""
     fields = list(filter(None, (options.session_field, options.event_field, options.time_field)))
-    read = _json_columns if file.head.lstrip().startswith("{") else _table_columns
+    read = _json_columns if looks_like_json(file) else _table_columns
     lines, columns = read(file, fields)
     for name, column in zip(fields, columns, strict=True):
         if "" in column:
@@ -80,7 +79,9 @@ def _request(file: TextFile, number: int, line: str) -> tuple[str, str, float]:
 @lru_cache(maxsize=1024)
 def _midnight(day: str, zone: str) -> float:
     date, month, year = day.split("/")  # strptime would read the month in the user's language
-    return datetime.fromisoformat(f"{year}-{_MONTHS.index(month) + 1:02}-{date}T00:00{zone}").timestamp()
+    return datetime.fromisoformat(
+        f"{year}-{MONTHS.index(month.lower()) + 1:02}-{date}T00:00{zone}"
+    ).timestamp()
 
 
 def _sessions(

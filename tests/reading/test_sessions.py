@@ -10,6 +10,8 @@ FIELDS = {"session_field": "session", "event_field": "event", "time_field": "tim
     "content",
     [
         "session,time,event\ns1,10,pay\ns2,3,home\ns1,9,add to cart\n",
+        '[{"session":"s1","time":10,"event":"pay"},\n {"session":"s2","time":3,"event":"home"},'
+        '{"session":"s1","time":9,"event":"add to cart"}]',
         'Export;;\n\nEvent;Session;Time\npay;s1;10\n;;\nhome;s2;3\n"add to cart";s1;9.5\n',
         "session\ttime\tevent\tnote\ns1\t7\tadd to cart\ta, b\ns2\t3\thome\t\ns1\t7\tpay\t\n",
         '{"session":"s1","time":10,"event":"pay"}\n\n{"session":"s2","time":3,"event":"home"}\n'
@@ -36,6 +38,10 @@ def test_json_fields_may_be_nested(read):
     [
         ("1700000000000000002", "1700000000000000001"),
         ("10:00:00", "9:59:59.5"),
+        ("01.04.2024 08:00", "15.03.2024 10:00"),
+        ("4/1/2024", "3/15/2024"),
+        ("1/2/2024 1:00 PM", "1/2/2024 12:30 PM"),
+        ("1 Apr 2024 10:00:00", "March 15, 2024"),
         ("2024-01-10", "2024-01-09 23:00"),
         ("2024/1/10 9:00", "2024/1/9 10:00"),
         ("2024-01-01T09:00:00Z", "2024-01-01T10:00:00+02:00"),
@@ -50,13 +56,15 @@ def test_times_are_compared_by_value(read, later, earlier):
     ("content", "message"),
     [
         ("user,time,event\ns,1,a\n", "line 1: no column is named 'session'; there are 'user', 'time'"),
-        ("session,time,event\ns,1,a\ns,01/02/2024,b\n", "line 3: the time '01/02/2024'"),
+        ("session,time,event\ns,1,a\ns,noon,b\n", "line 3: the time 'noon'"),
         ("session,time,event\ns,2024-01-01,a\ns,5,b\n", "line 3: the time '5' is a number"),
+        ("session,time,event\ns,01/02/2024,a\ns,02/01/2024,b\n", "line 2: .*day or its month first"),
         ("session,time,event\ns,nan,a\n", "line 2: the time 'nan'"),
         ("session,time,event\ns,1,\n", "line 2: the field 'event' is empty"),
         ("session,time,event\ns,1,a, b\n", "line 2: expected 3 fields but found 4"),
         ('session,time,event\ns,1,"a\ns,2,b\n', "line 2: a quote"),
         ('{"session":1,"time":1,"event":"a"}\n{"session":\n', "line 2: not valid JSON"),
+        ('[\n{"session":1,\n"time":1,"event":"a"},\n\n5]', "line 5: expected a JSON object"),
         ('{"session":1,"time":1,"kind":"a"}\n', "line 1: .*'event'; the keys are 'session', 'time', 'kind'"),
     ],
 )
