@@ -49,7 +49,7 @@ def test_json_fields_may_be_nested(read):
     ],
 )
 def test_times_are_compared_by_value(read, later, earlier):
-    assert read(f"session,time,event\ns,{later},b\ns,{earlier},a\n", **FIELDS).texts == ["a\tb"]
+    assert read(f"session;time;event\ns;{later};b\ns;{earlier};a\n", **FIELDS).texts == ["a\tb"]
 
 
 @pytest.mark.parametrize(
