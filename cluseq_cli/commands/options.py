@@ -71,7 +71,7 @@ def _workers(threads: int | None, scheduler: str | None) -> "Workers":
 
     if bar := progress_bar():
         click.get_current_context().call_on_close(bar.hide)
-    if scheduler is None:
+    if not scheduler:
         return Workers(threads, bar)
     from cluseq_cli.core.dask_workers import DaskWorkers
 

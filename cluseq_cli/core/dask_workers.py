@@ -107,7 +107,7 @@ class DaskWorkers(Workers):
                 raise CluseqError(
                     "one batch killed several Dask workers; they may need more memory"
                 ) from None
-            except (CancelledError, ConnectionError, distributed.comm.CommClosedError):
+            except (CancelledError, ConnectionError, TimeoutError, distributed.comm.CommClosedError):
                 failures += 1
                 if failures == _ATTEMPTS:
                     raise CluseqError(f"the Dask workers at {self._address} keep getting lost") from None
@@ -125,7 +125,7 @@ class DaskWorkers(Workers):
             if not running:
                 return
             try:
-                distributed.wait(running[0], _POLL_SECONDS)
+                running[0].exception(_POLL_SECONDS)  # waits, without a limit on the time to fetch
             except TimeoutError:
                 threads = self._await_workers()
             else:
@@ -160,16 +160,23 @@ class DaskWorkers(Workers):
         raise CluseqError(f"the Dask scheduler has no workers; start some with: dask worker {self._address}")
 
     def _check_versions(self) -> None:
-        found = self._client.run(pkgutil.resolve_name, "cluseq_cli:__version__", on_error="return")
-        for worker, version in found.items():
-            if not isinstance(version, OSError):
-                _check_version(__version__, version if isinstance(version, str) else None, worker)
+        question = (pkgutil.resolve_name, "cluseq_cli:__version__")
+        found = self._client.run(*question, on_error="return")
+        try:
+            found[self._address] = self._client.run_on_scheduler(*question)  # it unpickles the tasks too
+        except ImportError:
+            found[self._address] = None
+        for process, version in found.items():
+            if not isinstance(version, OSError):  # as from a worker that was just lost
+                _check_version(__version__, version if isinstance(version, str) else None, process)
 
 
-def _check_version(ours: str, theirs: str | None, worker: str) -> None:
+def _check_version(ours: str, theirs: str | None, process: str) -> None:
     if theirs != ours:
         installed = f"cluseq {theirs}" if theirs else "no cluseq"
-        raise CluseqError(f"the Dask worker {worker} has {installed}; install cluseq {ours} on every machine")
+        raise CluseqError(
+            f"the Dask process at {process} has {installed}; install cluseq {ours} on every machine"
+        )
 
 
 def _pieces_of(call: tuple[Any, ...]) -> list[np.ndarray]:

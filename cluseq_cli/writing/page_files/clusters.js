@@ -126,7 +126,7 @@ function excerpt(record) {
   const part = (from, to) => letters.slice(from, to).join("");
   return html(
     "div",
-    { class: "text" },
+    { class: `text ${data.letters ?? ""}` },
     skipped > 0 && faint("…"),
     part(0, start),
     stop > start && html("mark", {}, part(start, stop)),
@@ -192,6 +192,9 @@ function addConfusion({ rows, columns, counts, leftOut }) {
   const note = leftOut ? `The largest classes; ${whole(leftOut)} more are not shown. ` : "";
   const tools = faint(`${note}“-” is an outlier, or unclustered.`);
   const content = addCard("confusion", "Classes against clusters", tools, "confusion");
+  content.addEventListener("click", ({ target }) => {
+    if (target.closest("a")) document.getElementById("members").scrollIntoView();
+  });
   content.append(table([[""], ...shown.map((column) => [names[column]])], body));
 }
 
@@ -203,7 +206,6 @@ addHeader("Clusters", [
 ]);
 const sizeCard = addCard("sizes", "Cluster sizes", [], "half");
 const scoreCard = addCard("scores", "Scores", [], "half");
-if (data.confusion) addConfusion(data.confusion);
 const showClusters = addList(
   "clusters", "Clusters", searchBox("marks", "Search what marks them"), 12,
   [["cluster", "number"], ["records", "number"], ["share"], ["what marks it", "wide"]],
@@ -217,6 +219,7 @@ const showMembers = addList(
   ],
   memberRow,
 );
+if (data.confusion) addConfusion(data.confusion);
 onView(() => {
   const chosen = chosenCluster(), finds = finder("marks");
   const found = allClusters.filter((cluster) => finds("") || clusters.marks[cluster].some(finds));
