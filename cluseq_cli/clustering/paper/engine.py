@@ -19,7 +19,7 @@ from cluseq_cli.pst.contexts import telling_contexts
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
-from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.pst.parameters import PAPER_SIGNIFICANCE, TreeParameters
 from cluseq_cli.pst.scoring import score_pairs
 
 SMALLEST_CLUSTER = 2
@@ -27,7 +27,7 @@ _MAX_BYTES = 5 << 20  # the paper's cap for each tree (section 6.2)
 _STEPS = Steps(
     rounds=50, seed=seed, reassign=recluster, consolidate=consolidate, adjust_threshold=adjust_threshold
 )
-DEPTH = 2
+_DEPTHS = range(2, 13)
 
 describe = telling_contexts
 
@@ -80,7 +80,9 @@ def _empty_model(corpus: Corpus, settings: Settings) -> Model:
         tokens=settings.tokens,
         alphabet=corpus.alphabet,
         background=background_of(corpus.sequences, len(corpus.alphabet)),
-        parameters=TreeParameters(DEPTH, (float(len(corpus.alphabet)),)).changed(options, corpus.alphabet),
+        parameters=TreeParameters(_depth(corpus), (float(len(corpus.alphabet)),)).changed(
+            options, corpus.alphabet
+        ),
         engine="paper",
         rule={},
         forest=Forest.of([]),
@@ -90,6 +92,13 @@ def _empty_model(corpus: Corpus, settings: Settings) -> Model:
         representatives=Sequences(corpus.sequences.symbols[:0], np.zeros(1, np.int64)),
         owners=np.empty(0, np.int64),
     )
+
+
+def _depth(corpus: Corpus) -> int:
+    """The paper sets no limit. Ours is the last depth at which the input can make most contexts significant."""
+    most_contexts = len(corpus.sequences.symbols) / PAPER_SIGNIFICANCE
+    filled = (depth for depth in _DEPTHS if (len(corpus.alphabet) - 1) ** depth <= most_contexts)
+    return max(filled, default=_DEPTHS[0])
 
 
 def _with_trees(model: Model, forest: Forest, sizes: np.ndarray, threshold: float) -> Model:

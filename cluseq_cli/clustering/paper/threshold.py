@@ -14,7 +14,8 @@ def adjust_threshold(state: PaperState) -> None:
     if state.threshold_is_final or len(scores) == 0:
         return
     counts, edges = np.histogram(scores.astype(np.float64), BUCKETS)
-    goal = max(valley((edges[:-1] + edges[1:]) / 2, counts), 0.0)  # t is at least 1
+    peak = min(counts.argmax(), BUCKETS - 3)  # the paper's curve only falls, so ours starts at its top
+    goal = max(valley((edges[:-1] + edges[1:])[peak:] / 2, counts[peak:]), 0.0)  # t is at least 1
     if abs(goal - state.threshold) < _VIRTUALLY_THE_SAME * goal:
         state.threshold_is_final = True
     else:
@@ -22,9 +23,9 @@ def adjust_threshold(state: PaperState) -> None:
 
 
 def valley(middles: np.ndarray, counts: np.ndarray) -> float:
-    """Return the point whose regression line on the left falls most steeply, against that on the right."""
+    """Return the point at which the regression lines of the left and right portions differ most in slope."""
     left, right = _slopes(middles, counts), _slopes(middles[::-1], counts[::-1])[::-1]
-    return float(middles[1 + np.argmax(right[1:] - left[:-1])])
+    return float(middles[1 + np.abs(left[:-1] - right[1:]).argmax()])
 
 
 def _slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
