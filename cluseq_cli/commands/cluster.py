@@ -12,10 +12,13 @@ from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import OUTPUTS, Output
 from cluseq_cli.commands.parts import INPUT, OUTPUT, bundle, command, only_for, option, paths_of
+from cluseq_cli.commands.rival_options import check_method_options, rival_options
 from cluseq_cli.core.settings import ReadOptions, Settings
+from cluseq_cli.measures.table import RIVALS
 
 if TYPE_CHECKING:
     from cluseq_cli.clustering.pipeline import Families
+    from cluseq_cli.clustering.rivals import Groups
     from cluseq_cli.core.records import Records
     from cluseq_cli.core.workers import Workers
     from cluseq_cli.reading.inputs import Inputs
@@ -66,6 +69,7 @@ class Extras:
 @setting.token_options
 @setting.tree_options
 @setting.paper_options
+@rival_options
 @bundle(
     "settings",
     Settings,
@@ -73,7 +77,11 @@ class Extras:
     setting.granularity_option,
     setting.clusters_option,
     option(
-        "--method", type=click.Choice(["cluseq", "cluseq-paper"]), default="cluseq", help="Default: cluseq."
+        "--method",
+        type=click.Choice(["cluseq", "cluseq-paper", *RIVALS]),
+        default="cluseq",
+        metavar="NAME",
+        help=f"cluseq (the default) or cluseq-paper; or, with --clusters, one of {', '.join(RIVALS)}.",
     ),
     options.seed_option,
 )
@@ -100,8 +108,8 @@ def cluster(
     from cluseq_cli.writing.assignments import assignment_table
     from cluseq_cli.writing.records import check_split
 
-    only_for("--method cluseq-paper", settings.method == "cluseq-paper", *setting.PAPER_OPTIONS)
-    only_for("--method cluseq", settings.method == "cluseq", "granularity")
+    check_method_options([settings.method])
+    only_for("--method cluseq or cluseq-paper", settings.method not in RIVALS, "save_model")
     if extras.split is not None:
         check_split(extras.split, paths_of(INPUT, OUTPUT))
     inputs = Inputs(paths, settings.preset, reading)
@@ -109,13 +117,14 @@ def cluster(
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
-    from cluseq_cli.clustering.pipeline import cluster_texts
+    from cluseq_cli.clustering.pipeline import Families
+    from cluseq_cli.clustering.rivals import cluster_by_method
 
-    families = cluster_texts(records.texts, fitted, workers)
+    families = cluster_by_method(records.texts, fitted, workers)
     evaluation = judge.evaluate(truth, families.clustering)
     # Files come first, so that they are there even if a reader of standard output leaves early.
     _write_members(extras, output, inputs, records, families)
-    if extras.save_model:
+    if extras.save_model and isinstance(families, Families):
         save_model(families.model, settings, extras.save_model)
     if extras.html:
         from cluseq_cli.writing.page import write_cluster_page
@@ -140,7 +149,7 @@ def _page(records: "Records", families: "Families") -> "ClusterPage":
 
 
 def _write_members(
-    extras: Extras, output: Output, inputs: "Inputs", records: "Records", families: "Families"
+    extras: Extras, output: Output, inputs: "Inputs", records: "Records", families: "Families | Groups"
 ) -> None:
     from cluseq_cli.writing import records as written
     from cluseq_cli.writing.summaries import choose_representatives, summary_table

@@ -83,17 +83,13 @@ def _workers(threads: int | None, scheduler: str | None) -> "Workers":
 
 inputs_argument = click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT)
 
+path_option = option(
+    "-o", "--output", "path", type=OUTPUT, default=STANDARD_STREAM, help="Write here, not to standard output."
+)
 output_options = bundle(
     "output",
     Output,
-    option(
-        "-o",
-        "--output",
-        "path",
-        type=OUTPUT,
-        default=STANDARD_STREAM,
-        help="Write here, not to standard output.",
-    ),
+    path_option,
     option(
         "--format",
         "chosen_format",

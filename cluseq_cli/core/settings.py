@@ -68,11 +68,11 @@ class RivalOptions:
     word: int = 2  # of d2, likewise
     q: int = 3  # of qgram, as in the CLUSEQ paper
     block_cost: int = 3  # in edits; any less, and chance matches of two or three symbols pay for a block
-    match: int | None = None  # None, here and below, follows the measure and the preset
+    match: int | None = None  # None, in these four, follows the measure and the preset
     mismatch: int | None = None
     gap_open: int | None = None
     gap_extend: int | None = None
-    states: int | None = None  # None follows the amount of data
+    states: int = 30  # of each hidden Markov model, as in the CLUSEQ paper
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,11 @@ class Truth:
         number = {None: UNLABELLED, "-": OUTLIER} | {name: index for index, name in enumerate(names)}
         return cls(tuple(names), np.fromiter(map(number.__getitem__, labels), np.int64, len(labels)), missing)
 
+    def take(self, records: Sequence[int]) -> "Truth":
+        """Keep these records, and the classes that they have."""
+        labels: list[str | None] = [*self.names, None, "-"]  # UNLABELLED and OUTLIER count from the end
+        return self.from_labels([labels[number] for number in self.classes[records].tolist()], self.missing)
+
 
 class Labeller:
     """Takes records batch by batch, and then tells the truth about them all."""

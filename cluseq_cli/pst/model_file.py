@@ -70,6 +70,14 @@ def write_model(model: Model, out: BinaryIO) -> None:
     out.write(checksum.to_bytes(_CHECKSUM_BYTES, "little"))
 
 
+def is_model(path: str | Path) -> bool:
+    """Look at the start of a regular file. A pipe is left unread, for whoever reads it next."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as stream:
+        return stream.read(len(_SIGNATURE)) == _SIGNATURE
+
+
 def read_model(path: str | Path) -> Model:
     """Read a model and check all of it, as kernels trust their arrays."""
     try:

@@ -1,0 +1,1 @@
+"""A mixture of hidden Markov models, as a rival to the trees."""

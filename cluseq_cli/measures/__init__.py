@@ -1,0 +1,1 @@
+"""Pairwise measures of sequences, and linkage on them."""

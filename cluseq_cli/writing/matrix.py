@@ -1,0 +1,43 @@
+"""The values of all pairs, a record at a time: as a list, or as a square in TSV, JSON or PHYLIP."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
+
+import numpy as np
+
+from cluseq_cli.core.wording import escaped
+from cluseq_cli.writing.tables import Table
+
+_PHYLIP_NAME_WIDTH = 10
+
+
+def pair_tables(names: Sequence[str], rows: Iterable[np.ndarray]) -> Iterator[Table]:
+    for later, (name, row) in enumerate(zip(names, rows, strict=True), 1):
+        yield {"a": [name] * (len(names) - later), "b": names[later:], "value": row[later:]}
+
+
+def write_matrix(
+    stream: IO[str], names: Sequence[str], rows: Iterable[np.ndarray], matrix_format: str
+) -> None:
+    if matrix_format == "json":
+        stream.write(f'{{"ids": {json.dumps(names)},\n "values": [')
+        for number, row in enumerate(rows):
+            stream.write(f"{',' if number else ''}\n  [{_spelt(row, ', ')}]")
+        stream.write("\n]}\n")
+        return
+    names = list(map(escaped, names))
+    if matrix_format == "phylip":
+        # A long name stays whole, as in relaxed PHYLIP; a short one suits strict readers too.
+        names, gap = [re.sub(r"\s", "_", name).ljust(_PHYLIP_NAME_WIDTH) for name in names], " "
+        stream.write(f"{len(names):5}\n")
+    else:
+        gap = "\t"
+        stream.write(gap.join(["id", *names]) + "\n")
+    for name, row in zip(names, rows, strict=True):
+        stream.write(f"{name}{gap}{_spelt(row, gap)}\n")
+
+
+def _spelt(row: np.ndarray, gap: str) -> str:
+    return gap.join(["%.6g" if row.dtype.kind == "f" else "%d"] * len(row)) % tuple(row.tolist())
