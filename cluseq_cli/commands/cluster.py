@@ -140,9 +140,12 @@ def cluster(
     judge.conclude(evaluation)
 
 
-def _page(records: "Records", families: "Families") -> "ClusterPage":
+def _page(records: "Records", families: "Families | Groups") -> "ClusterPage":
+    from cluseq_cli.clustering.rivals import Groups
     from cluseq_cli.writing.page import LETTERS, ClusterPage
 
+    if isinstance(families, Groups):
+        return ClusterPage(records, families.clustering, families.marks())
     model = families.model
     letters = None if model.tokens.tokens == "words" else LETTERS.get(model.preset)
     return ClusterPage(records, families.clustering, families.marks(), model.thresholds, letters)

@@ -37,6 +37,7 @@ class Question:
     methods: tuple[str, ...]  # only the measure, in a pairwise view
     sample: int | None
     ids: tuple[str, ...]
+    html: str | None
 
 
 def _methods(text: str) -> tuple[str, ...]:
@@ -49,15 +50,17 @@ def _methods(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _question(methods: tuple[str, ...], measure: str, sample: int | None, ids: tuple[str, ...]) -> Question:
+def _question(
+    methods: tuple[str, ...], measure: str, sample: int | None, ids: tuple[str, ...], html: str | None
+) -> Question:
     view, *others = [view for view in _FORMATS if was_given(view)] or ["methods"]
     if others:
         raise CluseqError(f"give --{view} or --{others[0]}, not both")
     only_for("--pairs, --matrix or --newick", view != "methods", "measure")
-    only_for("--methods", view == "methods", "labels", "label_pattern", "clusters")
+    only_for("--methods", view == "methods", "labels", "label_pattern", "clusters", "html")
     if view == "explain" and measure != "hasse":
         raise CluseqError("--explain applies only to --measure hasse")
-    return Question(view, methods if view == "methods" else (measure,), sample, ids)
+    return Question(view, methods if view == "methods" else (measure,), sample, ids, html)
 
 
 def _in_format_of(view: str, output: Output) -> Output:
@@ -91,6 +94,7 @@ def _views(**helps: str) -> Sequence[Decorator]:
     ),
     option("--sample", type=click.IntRange(1), metavar="N", help="Use only N records, drawn by --seed."),
     option("--id", "ids", multiple=True, metavar="ID", help="Use only the record of this id; repeatable."),
+    options.html_option,
     *_views(
         pairs="Write a row for each pair of records.",
         matrix="Write a square table of values, or of distances with --format phylip.",

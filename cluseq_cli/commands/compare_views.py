@@ -10,7 +10,7 @@ import numpy as np
 from cluseq_cli.commands.compare import Question
 from cluseq_cli.commands.judging import Judge
 from cluseq_cli.commands.options import Output
-from cluseq_cli.commands.parts import only_for, seconds_so_far
+from cluseq_cli.commands.parts import INPUT, only_for, paths_of, seconds_so_far
 from cluseq_cli.commands.settings import TREE_OPTIONS, fit_to_inputs
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import ReadOptions, Settings
@@ -26,6 +26,7 @@ from cluseq_cli.writing import comparisons
 from cluseq_cli.writing.files import open_output
 from cluseq_cli.writing.matrix import pair_tables, write_matrix
 from cluseq_cli.writing.newick import write_newick
+from cluseq_cli.writing.page import write_comparison_page
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,10 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
     evaluations = list(filter(None, judged))
     if judge.report:
         output.beside(judge.report).write_parts(map(comparisons.class_table, trials, evaluations))
+    if question.html:
+        write_comparison_page(
+            question.html, list(paths_of(INPUT)), comparisons.contenders(trials, evaluations)
+        )
     output.write(comparisons.method_table(trials, evaluations))
     log.info(
         "%s, %s, in %.1f s",

@@ -55,14 +55,14 @@ rival_options = bundle(
         "--match",
         1,
         _STEEPEST,
-        "Alignment: equal symbols. Default: 2 local, 1 global; BLOSUM62 for proteins.",
+        "Alignment: equal symbols. Default: 5, or BLOSUM62 for proteins.",
     ),
-    _number("--mismatch", -_STEEPEST, 0, "Alignment: unequal symbols. Default: -1."),
+    _number("--mismatch", -_STEEPEST, 0, "Alignment: unequal symbols. Default: -4."),
     _number(
         "--gap-open",
         1,
         _STEEPEST,
-        "Alignment: the cost of a gap's first symbol. Default: 1; 12 with BLOSUM62.",
+        "Alignment: the cost of a gap's first symbol. Default: 10, or 12 with BLOSUM62.",
     ),
     _number("--gap-extend", 1, _STEEPEST, "Alignment: the cost of each further one. Default: 1."),
 )

@@ -11,8 +11,9 @@ from cluseq_cli.core.settings import Settings
 from cluseq_cli.measures.aligner import Scoring, alignment_scores, blosum62, needs_wide_sums, scoring
 from cluseq_cli.measures.table import Comparer, Tile
 
-# The Hasse paper names no scores; these are the textbook ones. Proteins get BLAST's.
-_LOCAL_MATCH, _GLOBAL_MATCH, _MISMATCH, _GAPS = 2, 1, -1, (1, 1)
+# The papers name no scores. These are the usual ones for DNA, and serve sessions too: with cheap gaps, short
+# alphabets align by chance. Proteins get those of BLAST.
+_MATCH, _MISMATCH, _GAPS = 5, -4, (10, 1)
 _BLOSUM_GAPS = 12, 1
 
 
@@ -32,7 +33,7 @@ def _comparer(
     if settings.preset == "protein" and options.match is None and options.mismatch is None:
         substitution, (opening, extension) = blosum62(alphabet), _BLOSUM_GAPS
     else:
-        match = options.match or (_LOCAL_MATCH if local else _GLOBAL_MATCH)
+        match = options.match or _MATCH
         mismatch = _MISMATCH if options.mismatch is None else options.mismatch
         substitution, (opening, extension) = _identity(len(alphabet), match, mismatch), _GAPS
     extension = options.gap_extend or extension
@@ -52,7 +53,9 @@ def _identity(alphabet_size: int, match: int, mismatch: int) -> np.ndarray | tup
     return matrix
 
 
-def _scores(narrow: Scoring, wide: Scoring, sequences: Sequences, alphabet_size: int, tile: Tile) -> np.ndarray:
+def _scores(
+    narrow: Scoring, wide: Scoring, sequences: Sequences, alphabet_size: int, tile: Tile
+) -> np.ndarray:
     first, second = np.mgrid[tile.rows, tile.columns]
     lengths = sequences.lengths
     longest = max(lengths[tile.rows].max(), lengths[tile.columns].max())

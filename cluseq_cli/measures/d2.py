@@ -51,9 +51,7 @@ def _squares(words: Sequences, width: int, vocabulary: int) -> np.ndarray:
 
 
 @kernel
-def _least(
-    words: Sequences, squares: np.ndarray, width: int, vocabulary: int, tile: Tile
-) -> np.ndarray:
+def _least(words: Sequences, squares: np.ndarray, width: int, vocabulary: int, tile: Tile) -> np.ndarray:
     """Slide a window along each column's sequence, and keep its distance from every window of the row's.
 
     |x - y|^2 = |x|^2 + (|y|^2 - 2 x.y). A word that enters or leaves x changes the bracket only for the

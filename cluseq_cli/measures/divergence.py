@@ -21,8 +21,9 @@ from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict
 
-# One record fills few contexts, so its tree is shallow and leans on the shorter ones.
-RECORD_TREE = TreeParameters(depth=2, smoothing=(10.0,))
+# A record's own frequencies are noise, so the root leans on the background. Contexts lean on it very little,
+# or all ordinary records would lie closer to each other than to their relatives.
+RECORD_TREE = TreeParameters(depth=2, smoothing=(100.0, 1.0))
 _LEAST = 1e-6  # predictions have single precision, so what is left over below this is rounding
 
 
@@ -91,7 +92,9 @@ def _compare(forest: Forest, estimator: Estimator, logarithmic: bool, tile: Tile
 
 
 @kernel
-def _divergences(forest: Forest, estimator: Estimator, trees: tuple[Tree, Tree], logarithmic: bool, tile: Tile) -> np.ndarray:
+def _divergences(
+    forest: Forest, estimator: Estimator, trees: tuple[Tree, Tree], logarithmic: bool, tile: Tile
+) -> np.ndarray:
     offsets, grams, counts = forest
     top, bottom, left, right = tile
     values = np.empty((bottom - top, right - left), np.float64)

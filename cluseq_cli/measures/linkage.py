@@ -2,13 +2,27 @@
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
 from cluseq_cli.measures.pairs import Pairs
 
+_LANDMARKS = 32  # the first items of a corpus are a fair sample
+_DECIMALS = 9  # ties are broken below this decimal
+
 
 def link(distances: Pairs, linkage: str) -> np.ndarray:
-    """Return the merges from first to last, as rows of (node, node, height, size) in SciPy's numbering."""
-    return hierarchy.linkage(distances.values, linkage) if len(distances) > 1 else np.empty((0, 4))
+    """Return the merges from first to last, as rows of (node, node, height, size) in SciPy's numbering.
+
+    Measures in whole numbers tie all the time. Among equals, the pair that is more alike in its distances
+    from some landmarks goes first, which gives purer clusters than leaving it to chance.
+    """
+    if len(distances) < 2:
+        return np.empty((0, 4))
+    views = np.column_stack([distances.row(item) for item in range(min(len(distances), _LANDMARKS))])
+    untied = pdist(views, "sqeuclidean")
+    untied *= 0.1 ** (_DECIMALS + 1) / (untied.max() or 1)
+    untied += distances.values
+    return hierarchy.linkage(untied, linkage).round(_DECIMALS)
 
 
 def cut(merges: np.ndarray, clusters: int) -> np.ndarray:

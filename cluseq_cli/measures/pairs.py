@@ -20,7 +20,7 @@ from cluseq_cli.tokenizing.dna import COMPLEMENT
 _BAND_SYMBOLS = 10_000
 _SYMBOLS_PER_RECORD = 10  # what a record costs beside its symbols
 _MOST_BANDS = 250  # beyond this they grow, to keep the list of tiles short
-_BYTES_PER_PAIR = 24  # its value, its distance and the copy that linkage works in
+_BYTES_PER_PAIR = 32  # its value, its distance and the two copies that linkage works in
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from cluseq_cli.core.settings import QUALITY_MEASURES
 from cluseq_cli.evaluation.quality import Evaluation
 from cluseq_cli.evaluation.trials import Trial, agreement
 from cluseq_cli.writing import dot
+from cluseq_cli.writing.page import Contender
 from cluseq_cli.writing.tables import Column, Table, Text
 
 if TYPE_CHECKING:
@@ -40,6 +41,14 @@ def method_table(trials: Sequence[Trial], evaluations: Sequence[Evaluation]) -> 
             table[f"ari:{other.method}"] = np.array([agreement(trial, other)["ari"] for trial in trials])
     seconds = np.array([trial.seconds for trial in trials]).round(3)
     return table | {"seconds": seconds, "told": [trial.told for trial in trials]}
+
+
+def contenders(trials: Sequence[Trial], evaluations: Sequence[Evaluation]) -> list[Contender]:
+    qualities = [evaluation.overall for evaluation in evaluations] or [{}] * len(trials)
+    return [
+        Contender(trial.method, trial.seconds, len(trial.clustering.names), quality)
+        for trial, quality in zip(trials, qualities, strict=True)
+    ]
 
 
 def class_table(trial: Trial, evaluation: Evaluation) -> Table:

@@ -1,7 +1,7 @@
 """Graphs in Graphviz's DOT language. Users' text only ever appears as a quoted label."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TextIO
+from typing import IO, NamedTuple
 
 # Graphviz reads backslashes and HTML entities in a label, and cannot draw control characters.
 _ESCAPES = {code: f"\\\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))} | str.maketrans(
@@ -28,7 +28,7 @@ def quoted(text: str) -> str:
     return " + ".join(f'"{piece.translate(_ESCAPES)}"' for piece in pieces)
 
 
-def write_dot(out: TextIO, nodes: Iterable[Node], edges: Iterable[Edge], *, title: str = "") -> None:
+def write_dot(out: IO[str], nodes: Iterable[Node], edges: Iterable[Edge], *, title: str = "") -> None:
     """Write one directed graph, laid out from left to right."""
     out.write(f"digraph {{\n  label={quoted(title)};\n  labelloc=t;\n  rankdir=LR;\n  node [shape=box];\n")
     for number, label, dashed in nodes:
