@@ -1,0 +1,150 @@
+"""Stemmed words as symbols, with the sentences that they stand in."""
+
+import functools
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from cluseq_cli.core.corpus import UNKNOWN, Corpus
+from cluseq_cli.core.ragged import offsets_of, span_indices
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.tokenizing import languages
+from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
+
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces. Each of their characters counts as a
+# word, and the suffix tree finds the real words as phrases.
+_UNSPACED = (
+    ("\u0e01", "\u0eff"),
+    ("\u1000", "\u1049"),
+    ("\u1780", "\u17d3"),
+    ("\u3041", "\u30fa"),
+    ("\u30fc", "\u30ff"),
+    ("\u3400", "\u9fff"),
+    ("\U00020000", "\U0003ffff"),
+)
+# What no phrase crosses. A full stop inside "node.js" or a hyphen inside "e-mail" is none.
+_BREAK = r"""[.!?:;]["'”’)\]]*(?= )|(?<= )-+(?= )|[|…–—•·»。！？，、；：।؟]"""
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
+_BROKEN, _CHUNK_END = -1, -2
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words of all texts, end to end. Word i of a text stands at `word_spans(text)[i]`."""
+
+    terms: np.ndarray  # each word's place in `stems`
+    opens: np.ndarray  # for each word: it is the first of a sentence or block
+    offsets: np.ndarray  # of the texts
+    stems: tuple[str, ...]  # sorted
+    is_stop: np.ndarray  # for each of `stems`
+
+    @property
+    def text_count(self) -> int:
+        return len(self.offsets) - 1
+
+    @functools.cached_property
+    def text_of(self) -> np.ndarray:
+        """The text of each word."""
+        return np.repeat(np.arange(self.text_count, dtype=np.int32), np.diff(self.offsets))
+
+
+def split_words(texts: Sequence[str], options: TokenOptions) -> Words:
+    """Cut texts at white space, then look into each distinct chunk once and stem each distinct word once."""
+    chunks, chunk_at, text_offsets = _distinct_chunks(texts)
+    spellings, parts = _parts_of_chunks(chunks)
+    stems, term_of = _terms(spellings, options)
+    part_offsets = offsets_of(np.diff(np.flatnonzero(parts == _CHUNK_END), prepend=-1) - 1)
+    part_counts = np.diff(part_offsets)[chunk_at]
+    tokens = parts[parts != _CHUNK_END][span_indices(part_offsets[chunk_at], part_counts)]
+    places = np.flatnonzero(tokens != _BROKEN)
+    return Words(
+        terms=term_of[tokens[places]],
+        opens=tokens[places - 1] == _BROKEN,
+        offsets=np.searchsorted(places, offsets_of(part_counts)[text_offsets]),
+        stems=stems,
+        is_stop=np.array([stem.endswith(_STOP_MARK) for stem in stems], bool),
+    )
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Locate the words of a text. Only labels and search hits need this, so it is worked out on demand."""
+    return [found.span() for found in re.finditer(_word_pattern(text), text)]
+
+
+def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+    """Keep the stems of all but stop words, with an unknown symbol between sentences."""
+    words = split_words(texts, options)
+    if alphabet is None:
+        alphabet = ["", *(stem for stem in words.stems if not stem.endswith(_STOP_MARK))]
+    symbol_of = {stem: symbol for symbol, stem in enumerate(alphabet)}
+    symbol_of_term = np.array([symbol_of.get(stem, UNKNOWN) for stem in words.stems], np.int32)
+    kept = ~words.is_stop[words.terms]
+    text_of, sentence_of = words.text_of[kept], np.cumsum(words.opens)[kept]
+    gaps = np.flatnonzero((np.diff(sentence_of) > 0) & (np.diff(text_of) == 0)) + 1
+    symbols = np.insert(symbol_of_term[words.terms[kept]], gaps, UNKNOWN)
+    lengths = np.bincount(np.concatenate((text_of, text_of[gaps])), minlength=len(texts))
+    return corpus_of_symbols(symbols, lengths, alphabet)
+
+
+def _distinct_chunks(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the distinct runs without white space, which of them stands at each place, and text offsets."""
+    number: defaultdict[str, int] = defaultdict(count().__next__)
+    chunk_at, offsets = array("i"), [0]
+    for text in texts:
+        blocks = _BLANK_LINE.sub(" | ", text) if "\n" in text else text
+        chunk_at.fromlist(list(map(number.__getitem__, f"| {blocks}".split())))
+        offsets.append(len(chunk_at))
+    return list(number), np.asarray(chunk_at), np.array(offsets)
+
+
+def _parts_of_chunks(chunks: list[str]) -> tuple[list[str], np.ndarray]:
+    """Return the distinct words, and the chunks as the numbers of those, _BROKEN and _CHUNK_END."""
+    joined = " ".join(["", *chunks, ""])
+    found = re.compile(f"({_word_pattern(joined)}| )|{_BREAK}").findall(joined, 1)
+    number = defaultdict(count().__next__, {"": _BROKEN, " ": _CHUNK_END})
+    parts = np.fromiter(map(number.__getitem__, found), np.int32, len(found))
+    return list(number)[2:], parts
+
+
+def _word_pattern(text: str) -> str:
+    """Describe a word. `re` has no class for combining marks, so those in the text are listed."""
+    if text.isascii():
+        return r"\w+(?:'\w+)*(?:\+\+|#(?!\w))?"
+    characters = sorted(sign for sign in set(text) if not sign.isascii())
+    marks = "".join(sign for sign in characters if unicodedata.category(sign)[0] == "M" or sign in "\xad\u200c")
+    is_unspaced = any(low <= sign <= high for sign in characters for low, high in _UNSPACED)
+    unspaced = "".join(map("-".join, _UNSPACED)) if is_unspaced else ""  # wide ranges are slow to compile
+    run = rf"[^\W{unspaced}]+" + (rf"(?:[{marks}]+[^\W{unspaced}]*)*" if marks else "")
+    word = rf"{run}(?:['’]{run})*(?:\+\+|#(?![^\W{unspaced}]))?"
+    return word + (f"|[{unspaced}]" + (f"[{marks}]*" if marks else "") if unspaced else "")
+
+
+def _terms(spellings: list[str], options: TokenOptions) -> tuple[tuple[str, ...], np.ndarray]:
+    """Return the sorted stems, and the place among them of each spelling."""
+    folded = _fold(spellings, options.language)
+    stops = set(_fold(languages.stop_words(options), options.language))
+    stemmed = [
+        word + _STOP_MARK if word in stops else stem or word
+        for word, stem in zip(folded, languages.stems(folded, options), strict=True)
+    ]
+    stems = tuple(sorted(set(stemmed)))
+    term_of = dict(zip(stems, count()))
+    return stems, np.fromiter(map(term_of.__getitem__, stemmed), np.int32, len(stemmed))
+
+
+def _fold(words: Sequence[str], language: str) -> list[str]:
+    """Even out case, compatibility forms, apostrophes, soft hyphens, possessives and elisions ("l'eau")."""
+    lines = unicodedata.normalize("NFKC", "\n".join([*words, ""]))
+    if language == "turkish":
+        lines = lines.replace("I", "ı").replace("İ", "i")
+    lines = lines.lower().replace("’", "'").replace("\xad", "").replace("'s\n", "\n")
+    if language in ("catalan", "french", "italian"):
+        lines = re.sub(r"(?m)^\w{1,5}'(?=\w{3})", "", lines)
+    return lines.split("\n")[:-1]
