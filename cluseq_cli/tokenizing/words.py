@@ -1,12 +1,11 @@
 """Stemmed words as symbols, with the sentences that they stand in."""
 
-import functools
 import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -37,22 +36,26 @@ _BROKEN, _CHUNK_END = -1, -2
 
 @dataclass(frozen=True)
 class Words:
-    """The words of all texts, end to end. Word i of a text stands at `word_spans(text)[i]`."""
+    """The words of all texts, end to end."""
 
     terms: np.ndarray  # each word's place in `stems`
     opens: np.ndarray  # for each word: it is the first of a sentence or block
-    offsets: np.ndarray  # of the texts
+    text_of: np.ndarray  # for each word
+    ordinals: np.ndarray  # each word's place in `word_spans` of its text
+    text_count: int
     stems: tuple[str, ...]  # sorted
     is_stop: np.ndarray  # for each of `stems`
 
-    @property
-    def text_count(self) -> int:
-        return len(self.offsets) - 1
-
-    @functools.cached_property
-    def text_of(self) -> np.ndarray:
-        """The text of each word."""
-        return np.repeat(np.arange(self.text_count, dtype=np.int32), np.diff(self.offsets))
+    def only(self, kept: np.ndarray) -> "Words":
+        """Keep the words that a mask picks. No phrase crosses the gap that the others leave."""
+        opens = self.opens | ~np.roll(kept, 1)
+        return replace(
+            self,
+            terms=self.terms[kept],
+            opens=opens[kept],
+            text_of=self.text_of[kept],
+            ordinals=self.ordinals[kept],
+        )
 
 
 def split_words(texts: Sequence[str], options: TokenOptions) -> Words:
@@ -64,18 +67,28 @@ def split_words(texts: Sequence[str], options: TokenOptions) -> Words:
     part_counts = np.diff(part_offsets)[chunk_at]
     tokens = parts[parts != _CHUNK_END][span_indices(part_offsets[chunk_at], part_counts)]
     places = np.flatnonzero(tokens != _BROKEN)
+    offsets = np.searchsorted(places, offsets_of(part_counts)[text_offsets]).astype(np.int32)
+    text_of = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(offsets))
     return Words(
         terms=term_of[tokens[places]],
         opens=tokens[places - 1] == _BROKEN,
-        offsets=np.searchsorted(places, offsets_of(part_counts)[text_offsets]),
+        text_of=text_of,
+        ordinals=np.arange(len(places), dtype=np.int32) - offsets[text_of],
+        text_count=len(texts),
         stems=stems,
         is_stop=np.array([stem.endswith(_STOP_MARK) for stem in stems], bool),
     )
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
+def word_spans(text: str) -> Iterator[tuple[int, int]]:
     """Locate the words of a text. Only labels and search hits need this, so it is worked out on demand."""
-    return [found.span() for found in re.finditer(_word_pattern(text), text)]
+    return map(re.Match.span, re.finditer(_word_pattern(text), text))
+
+
+def terms_of(text: str, words: Words, options: TokenOptions) -> np.ndarray:
+    """Return those terms of `words` that `text` holds."""
+    wanted = set(split_words([text], options).stems)
+    return np.flatnonzero([stem in wanted for stem in words.stems])
 
 
 def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:

@@ -1,0 +1,83 @@
+"""Topics as the sums of their documents' vectors: who fits where, and how alike two topics are."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.stc.vectors import Vectors
+
+# Chance alone gives a cosine that falls with the root of a topic's size; a member must have this much more.
+LEAST_FIT = 0.4
+SMALL_TOPIC = 3  # at this size, half of a centroid is taken to be noise
+ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
+
+
+class Centroids:
+    """No statistic here pairs a document with itself, so small and large topics are judged alike."""
+
+    def __init__(self, vectors: Vectors, labels: np.ndarray) -> None:
+        self.vectors, self.labels = vectors, labels
+        self.sizes = np.bincount(labels[labels != UNCLUSTERED])
+        self.count = len(self.sizes)
+        self._members = vectors.entries(labels[vectors.rows] != UNCLUSTERED)
+        self._topic_of_entry = labels[self._members.rows]
+        self._cells = self._members.columns * self.count + self._topic_of_entry
+
+    @cached_property
+    def sums(self) -> np.ndarray:
+        """A row for each term and a column for each topic."""
+        return self._table(self._members.values)
+
+    def fit(self) -> Clustering:
+        """Put each document in the topics whose other members are most like it, in no order."""
+        own_squares = self.vectors.row_sums(self.vectors.values**2)
+        squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
+        inverse_norms = (1 / np.sqrt(np.maximum(squares, 1e-9))).astype(np.float32)
+        least = (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32)
+        trust = np.sqrt(self.sizes / (self.sizes + SMALL_TOPIC)).astype(np.float32)
+        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+        for documents, products in self.vectors.times(self.sums) if self.count else ():
+            cosines = products * inverse_norms
+            inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
+            topic, square = self.labels[documents[inside]], own_squares[documents[inside]]
+            with_others = products[inside, topic] - square
+            others = np.maximum(squares[topic] - 2 * with_others - square, 1e-3)
+            cosines[inside, topic] = with_others / np.sqrt(others)
+            fits = cosines * trust * (cosines > least)
+            bar = np.maximum(ALSO_SHARE * fits.max(axis=1, keepdims=True), 1e-9)
+            row, topic = np.divmod(np.flatnonzero(fits >= bar), self.count)
+            found.append((documents[row], topic, fits[row, topic]))
+        rows = map(np.concatenate, zip(*found, strict=True))
+        return Clustering(len(self.labels), numbered(self.count), *rows)
+
+    def concentration(self) -> np.ndarray:
+        """Say for each term how likely two of its documents are to share a topic; 0 is chance, 1 certain."""
+        held = self._table(np.ones(len(self._cells), np.float32)).ravel()[self._cells]
+        together = np.bincount(self._members.columns, held - 1, self.vectors.shape[1])
+        documents = self.vectors.column_sizes()
+        chance = np.sum((self.sizes / len(self.labels)) ** 2)
+        excess = together - chance * documents * (documents - 1)
+        return np.clip(excess / np.maximum(documents * (documents + 1) * (1 - chance), 1e-9), 0, 1)
+
+    def cohesion(self, term_weights: np.ndarray) -> np.ndarray:
+        """Return the mean similarity within each topic, with each term's part in it weighted."""
+        values = self._members.values
+        shared = values * (self.sums.ravel()[self._cells] - values) * term_weights[self._members.columns]
+        return self._by_topic(shared) / np.maximum(self.sizes * (self.sizes - 1), 1)
+
+    def links(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sum the similarities between the members of every two topics, and each topic's share of them all."""
+        own = self._by_topic(self._members.values**2)
+        everything = np.bincount(self.vectors.columns, self.vectors.values, self.vectors.shape[1])
+        total = max(everything @ everything - np.sum(self.vectors.values**2), 1e-9)
+        reach = self._by_topic(self._members.values * everything[self._members.columns]) - own
+        return self.sums.T @ self.sums - np.diag(own), reach / np.sqrt(total)
+
+    def _table(self, values: np.ndarray) -> np.ndarray:
+        table = np.zeros((self.vectors.shape[1], self.count), np.float32)
+        np.add.at(table.ravel(), self._cells, values.astype(np.float32))
+        return table
+
+    def _by_topic(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._topic_of_entry, values, self.count)

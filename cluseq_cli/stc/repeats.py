@@ -1,0 +1,70 @@
+"""What repeats without being a topic: the fixed parts of a site's pages, and near copies of a document."""
+
+import numpy as np
+
+from cluseq_cli.stc.vectors import Vectors
+from cluseq_cli.tokenizing.words import Words
+
+_FEWEST_REPEATS = 3
+# A sentence in fewer documents than this share is a quotation, and too rare to make a false topic.
+_RAREST_BOILERPLATE = 0.01
+_OWN_WORDS = 12  # what a document needs of its own to do without its repeated sentences
+_SNIPPET_WORDS = 50  # up to this length, what repeats is a title or a name, and tells the topic
+_BANDS, _BAND_WIDTH = 4, 4  # of the MinHash signature
+_AGREEMENT = 0.8  # between the signatures of near copies
+_SHORTEST_NEAR_COPY = 8  # distinct words; in a shorter text, one word can change the topic
+
+
+def without_boilerplate(words: Words) -> Words:
+    """Drop the sentences that many documents repeat, from the documents that say enough besides.
+
+    That condition spares near copies and short texts, whose repeated sentences are their content.
+    """
+    if not len(words.terms):
+        return words
+    starts = np.flatnonzero(words.opens)
+    lengths, text_of = np.diff(starts, append=len(words.terms)), words.text_of[starts]
+    in_sentence = words.ordinals - np.repeat(words.ordinals[starts], lengths)
+    hashes = np.add.reduceat(_scrambled(in_sentence.astype(np.int64) << 32 | words.terms), starts)
+    sentence = np.unique(hashes, return_inverse=True)[1]
+    spread = Vectors.counting(text_of, sentence, (words.text_count, len(starts))).column_sizes()[sentence]
+    repeated = spread >= max(_FEWEST_REPEATS, _RAREST_BOILERPLATE * words.text_count)
+    is_repeated = np.repeat(repeated, lengths)
+    is_repeated &= (np.bincount(words.text_of) > _SNIPPET_WORDS)[words.text_of]
+    if not is_repeated.any():
+        return words
+    # Counting by pairs of words, a repeated sentence with one word changed adds little of its own.
+    pairs = np.roll(words.terms, 1).astype(np.int64) * ~words.opens << 32 | words.terms
+    known = np.sort(pairs[is_repeated])
+    is_own = known.take(np.searchsorted(known, pairs), mode="clip") != pairs
+    says_enough = np.bincount(words.text_of, is_own) >= _OWN_WORDS
+    return words.only(~(is_repeated & says_enough[words.text_of]))
+
+
+def originals(counts: Vectors) -> np.ndarray:
+    """Return for each row the first row of which it is a near copy, or else itself."""
+    original = np.arange(counts.shape[0])
+    sizes = counts.row_sizes()
+    rows = np.flatnonzero(sizes)
+    if not len(rows):
+        return original
+    width = _BANDS * _BAND_WIDTH
+    hashes = _scrambled(np.arange(width * counts.shape[1])).astype(np.uint32).reshape(width, -1)
+    starts = (np.cumsum(sizes) - sizes)[rows]
+    signatures = np.array([np.minimum.reduceat(of_column[counts.columns], starts) for of_column in hashes])
+    is_long = sizes[rows] >= _SHORTEST_NEAR_COPY
+    rows, signatures = rows[is_long], signatures[:, is_long]
+    for band in np.split(signatures, _BANDS):
+        _, first, group = np.unique(_scrambled(band).sum(axis=0), return_index=True, return_inverse=True)
+        is_close = (signatures == signatures[:, first[group]]).mean(axis=0) >= _AGREEMENT
+        original[rows] = np.minimum(original[rows], rows[np.where(is_close, first[group], np.arange(len(rows)))])
+    while (original[original] != original).any():
+        original = original[original]
+    return original
+
+
+def _scrambled(numbers: np.ndarray) -> np.ndarray:
+    """Hash integers with the mixing steps of SplitMix64."""
+    mixed = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ mixed >> np.uint64(31)
