@@ -16,13 +16,14 @@ _LENGTH_FACTOR = np.array([0, 0.5, 2, 3, 4, 5, 6])
 
 @dataclass(frozen=True)
 class BaseClusters:
-    """A membership is a phrase in one document. Those of phrase i are `offsets[i] : offsets[i + 1]`."""
+    """A membership is a phrase in one text. Those of phrase i are `offsets[i] : offsets[i + 1]`."""
 
     words: Words
+    copies: np.ndarray  # how many documents have each text
     lengths: np.ndarray  # of the phrases, in words
     telling_lengths: np.ndarray  # |P|: the words that count
     offsets: np.ndarray
-    places: np.ndarray  # for each membership: where in `words` the document first has the phrase
+    places: np.ndarray  # for each membership: where in `words` the text first has the phrase
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -32,8 +33,8 @@ class BaseClusters:
         return np.diff(self.offsets)
 
     @property
-    def documents(self) -> np.ndarray:
-        """The document of each membership."""
+    def texts(self) -> np.ndarray:
+        """The text of each membership."""
         return self.words.text_of[self.places]
 
     @property
@@ -41,10 +42,12 @@ class BaseClusters:
         """The phrase of each membership."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def scores(self, copies: np.ndarray) -> np.ndarray:
-        """Return |B| f(|P|), where each document stands for so many `copies`."""
-        sizes = np.bincount(self.phrases, copies[self.documents], len(self))
-        return sizes * _LENGTH_FACTOR[np.minimum(self.telling_lengths, len(_LENGTH_FACTOR) - 1)]
+    def document_counts(self) -> np.ndarray:
+        return np.bincount(self.phrases, self.copies[self.texts], len(self))
+
+    def scores(self) -> np.ndarray:
+        """Return |B| f(|P|)."""
+        return self.document_counts() * _LENGTH_FACTOR[np.minimum(self.telling_lengths, len(_LENGTH_FACTOR) - 1)]
 
     def places_of(self, phrase: int) -> np.ndarray:
         return self.places[self.offsets[phrase] : self.offsets[phrase + 1]]
@@ -57,39 +60,43 @@ class BaseClusters:
         sizes = self.sizes[phrases]
         places = spans(self.places, self.offsets[phrases], sizes)
         lengths = self.lengths[phrases], self.telling_lengths[phrases]
-        return BaseClusters(self.words, *lengths, offsets_of(sizes), places)
+        return BaseClusters(self.words, self.copies, *lengths, offsets_of(sizes), places)
 
 
-def find_base_clusters(words: Words, is_telling: np.ndarray) -> BaseClusters:
+def find_base_clusters(words: Words, is_telling: np.ndarray, copies: np.ndarray) -> BaseClusters:
     """List the inner nodes that lie above two or more documents.
 
     `is_telling` marks the terms that count. A phrase neither starts nor ends with a stop word, and holds
-    a term that counts.
+    a term that counts. Each text stands for so many `copies`.
     """
-    tree = SuffixTree.build(words.terms, words.opens)
+    repeated = np.flatnonzero(copies[words.text_of] > 1)  # entered twice, so that their phrases are nodes
+    entered = np.append(np.arange(len(words.terms)), repeated)
+    tree = SuffixTree.build(words.terms[entered], words.opens[entered])
+    leaf_places = entered[tree.places]
     is_content = ~words.is_stop[words.terms]
     content_end = np.maximum.accumulate(np.where(is_content, np.arange(len(is_content)), -1)) + 1
     telling_before = offsets_of(is_telling[words.terms])
     columns = [[np.zeros(0, np.int64)] * 4]
     parent_depths = np.zeros(1, np.int64)
     for level in islice(tree.levels(), _LEVELS):
-        start = tree.places[level.first]
+        start = leaf_places[level.first]
         end = content_end[start + level.depth - 1]
         telling = telling_before[end] - telling_before[start]
         # Without its last stop words, a phrase may be that of a node above.
         nodes = np.flatnonzero(is_content[start] & (telling > 0) & (end - start > parent_depths[level.parent]))
-        sizes, places = _first_places(tree, words, level.first[nodes], level.leaf_count[nodes])
+        sizes, places = _first_places(leaf_places, words, level.first[nodes], level.leaf_count[nodes])
         columns.append([(end - start)[nodes], telling[nodes], sizes, places])
         parent_depths = level.depth
     lengths, telling, sizes, places = map(np.concatenate, zip(*columns, strict=True))
-    return BaseClusters(words, lengths, telling, offsets_of(sizes), places).take(np.flatnonzero(sizes > 1))
+    found = BaseClusters(words, copies, lengths, telling, offsets_of(sizes), places)
+    return found.take(np.flatnonzero(found.document_counts() > 1))
 
 
 def _first_places(
-    tree: SuffixTree, words: Words, first: np.ndarray, leaf_counts: np.ndarray
+    leaf_places: np.ndarray, words: Words, first: np.ndarray, leaf_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return how many documents lie below each node, and its first place in each of them."""
+    """Return how many texts lie below each node, and its first place in each of them."""
     node = np.repeat(np.arange(len(first)), leaf_counts)
-    places = np.sort(node << 32 | tree.places[span_indices(first, leaf_counts)]) & 0xFFFFFFFF
+    places = np.sort(node << 32 | leaf_places[span_indices(first, leaf_counts)]) & 0xFFFFFFFF
     is_new = np.diff(node << 32 | words.text_of[places], prepend=-1) > 0
     return np.bincount(node[is_new], minlength=len(first)), places[is_new]

@@ -7,8 +7,8 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
 from cluseq_cli.stc.vectors import Vectors
 
-# Chance alone gives a cosine that falls with the root of a topic's size; a member must have this much more.
-LEAST_FIT = 0.4
+# A member's cosine must pass this over the root of the topic's size, which is how chance falls.
+LEAST_FIT = 0.45
 SMALL_TOPIC = 3  # at this size, half of a centroid is taken to be noise
 ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
 
@@ -24,13 +24,16 @@ class Centroids:
         self._topic_of_entry = labels[self._members.rows]
         self._cells = self._members.columns * self.count + self._topic_of_entry
 
+    def relabelled(self, labels: np.ndarray) -> "Centroids":
+        return self if np.array_equal(labels, self.labels) else Centroids(self.vectors, labels)
+
     @cached_property
     def sums(self) -> np.ndarray:
         """A row for each term and a column for each topic."""
         return self._table(self._members.values)
 
     def fit(self) -> Clustering:
-        """Put each document in the topics whose other members are most like it, in no order."""
+        """Put each document in the topics whose other members are most like it."""
         own_squares = self.vectors.row_sums(self.vectors.values**2)
         squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
         inverse_norms = (1 / np.sqrt(np.maximum(squares, 1e-9))).astype(np.float32)
@@ -49,7 +52,7 @@ class Centroids:
             row, topic = np.divmod(np.flatnonzero(fits >= bar), self.count)
             found.append((documents[row], topic, fits[row, topic]))
         rows = map(np.concatenate, zip(*found, strict=True))
-        return Clustering(len(self.labels), numbered(self.count), *rows)
+        return Clustering(len(self.labels), numbered(self.count), *rows).best_first()
 
     def concentration(self) -> np.ndarray:
         """Say for each term how likely two of its documents are to share a topic; 0 is chance, 1 certain."""
@@ -67,7 +70,10 @@ class Centroids:
         return self._by_topic(shared) / np.maximum(self.sizes * (self.sizes - 1), 1)
 
     def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sum the similarities between the members of every two topics, and each topic's share of them all."""
+        """Sum the similarities between the members of every two topics, and give each topic's reach.
+
+        By chance, the sum for two topics is the product of their reaches.
+        """
         own = self._by_topic(self._members.values**2)
         everything = np.bincount(self.vectors.columns, self.vectors.values, self.vectors.shape[1])
         total = max(everything @ everything - np.sum(self.vectors.values**2), 1e-9)

@@ -1,4 +1,4 @@
-"""The default method: grow seeds into topics by reassigning documents, merging topics and dropping weak ones."""
+"""The default method: seeds grow into topics as documents move, topics merge and weak ones dissolve."""
 
 from typing import NamedTuple
 
@@ -20,54 +20,52 @@ class Likeness(NamedTuple):
 LIKENESS = {"fine": Likeness(0.3, 1.5), "normal": Likeness(0.15, 1.05), "coarse": Likeness(0.08, 0.85)}
 SETTLING_ROUNDS = 2
 SETTLING_TERMS = 32  # while the seeds are many, a long document is judged by its strongest terms
-MERGING_ROUNDS = 6
-MOST_ROUNDS = 12
-FINAL_ROUNDS = 2
-FOCUS = 0.25  # the power of a term's concentration in its weight
-CONCENTRATION_FLOOR = 0.02
+GRACE_ROUNDS = 2  # of merging, before any topic is dropped as weak
+FEWEST_ROUNDS, MOST_ROUNDS = 6, 12
+STEADY = 0.9  # the share of topics that outlasts a round, once little is left to do
+# A term weighs by its concentration in few topics: gently, or topics harden around their first terms.
+FOCUS, CONCENTRATION_FLOOR = 0.25, 0.02
 WEAK = 0.4  # of the typical topic's strength
-SLIVER = 0.1  # of an even share of the documents, when the number of topics is given
-FINAL_FOCUS = 0.25
-FINAL_IDF = 0
+SIZE_POWER = 0.25  # in a topic's strength; small groups cohere by chance
+SLIVER = 0.1  # of the typical topic's size; a smaller one does not count toward a wanted number
 
 
 def refine(vectors: Vectors, granularity: str, wanted: int | None) -> Clustering:
-    """Cluster documents given as vectors of about unit length. Merging and dropping stop at `wanted`."""
+    """Cluster documents given as vectors of at most unit length. Merging and dropping stop at `wanted`."""
     topicality = seeds.topicality(vectors)
-    weighted = _weighted(vectors, topicality)
-    labels, abridged = seeds.cover(weighted), _weighted(weighted.strongest(SETTLING_TERMS), np.ones(len(topicality)))
+    labels = _settled_seeds(_weighted(vectors, topicality))
+    for done in range(1, MOST_ROUNDS + 1):
+        focus = (Centroids(vectors, labels).concentration() + CONCENTRATION_FLOOR) ** FOCUS
+        before = Centroids(_weighted(vectors, focus), labels)
+        # At most halving their number lets documents move before the next, more doubtful merges.
+        topics = _merged(before, LIKENESS[granularity], floor=max(before.count // 2, wanted or 1))
+        if done > GRACE_ROUNDS:
+            topics = _without_weak(topics, topicality, wanted)
+        labels = _reassigned(topics)
+        if done >= FEWEST_ROUNDS and topics.count >= STEADY * before.count:
+            break
+    # The focus has kept topics apart; documents are placed best without it.
+    topics = Centroids(_weighted(vectors, 1), labels)
+    if wanted:
+        topics = _merged(topics, LIKENESS[granularity]._replace(lift=0), floor=wanted)
+    return topics.relabelled(_reassigned(topics)).fit()
+
+
+def _settled_seeds(vectors: Vectors) -> np.ndarray:
+    labels, abridged = seeds.cover(vectors), _weighted(vectors.strongest(SETTLING_TERMS), 1)
     for _ in range(SETTLING_ROUNDS):
         labels = _reassigned(Centroids(abridged, labels))
-    for done in range(MOST_ROUNDS):
-        concentration = Centroids(vectors, labels).concentration()
-        weighted = _weighted(vectors, (concentration + CONCENTRATION_FLOOR) ** FOCUS)
-        topics = Centroids(weighted, labels)
-        # At most halving their number lets documents move before the next, more doubtful merges.
-        floor = max(topics.count // 2, wanted or 1)
-        labels = _merged(topics, LIKENESS[granularity], floor)
-        merged = Centroids(weighted, labels)
-        if done >= 2:
-            merged = Centroids(weighted, _without_weak(merged, topicality, wanted))
-        labels = _reassigned(merged)
-        if done + 1 >= MERGING_ROUNDS and merged.count >= 0.9 * topics.count:
-            break
-    if wanted:
-        labels = _merged(Centroids(weighted, labels), Likeness(LIKENESS["normal"].cosine, 0), wanted)
-    idf = np.log((vectors.shape[0] + 1) / (vectors.column_sizes() + 0.5))
-    weighted = _weighted(vectors, (concentration + CONCENTRATION_FLOOR) ** FINAL_FOCUS * idf**FINAL_IDF)
-    for _ in range(FINAL_ROUNDS - 1):
-        labels = _reassigned(Centroids(weighted, labels))
-    return Centroids(weighted, labels).fit().best_first()
+    return labels
 
 
-def _weighted(vectors: Vectors, term_weights: np.ndarray) -> Vectors:
+def _weighted(vectors: Vectors, term_weights: np.ndarray | float) -> Vectors:
     """Scale the terms, keeping a mean square length of 1. A document of idle words stays short."""
-    values = vectors.values * term_weights[vectors.columns]
+    values = vectors.values * np.broadcast_to(term_weights, vectors.shape[1])[vectors.columns]
     return vectors.with_values(values / np.sqrt(values @ values / vectors.shape[0] or 1))
 
 
 def _reassigned(topics: Centroids) -> np.ndarray:
-    labels = topics.fit().best_first().labels()
+    labels = topics.fit().labels()
     return _keeping(labels, np.bincount(labels[labels != UNCLUSTERED]) > 1)
 
 
@@ -75,7 +73,7 @@ def _keeping(labels: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return np.append(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED), UNCLUSTERED)[labels]
 
 
-def _merged(topics: Centroids, needed: Likeness, floor: int) -> np.ndarray:
+def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
     """Merge the topics that are each other's nearest, again and again, down to `floor` at most."""
     links, reach = topics.links()
     sizes, labels = topics.sizes.astype(float), topics.labels
@@ -96,17 +94,17 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> np.ndarray:
         kept = topic == np.arange(len(sizes))
         labels = _keeping(np.append(topic, UNCLUSTERED)[labels], kept)
         links, reach, sizes = links[np.ix_(kept, kept)], reach[kept], sizes[kept]
-    return labels
+    return topics.relabelled(labels)
 
 
-def _without_weak(topics: Centroids, topicality: np.ndarray, wanted: int | None) -> np.ndarray:
+def _without_weak(topics: Centroids, topicality: np.ndarray, wanted: int | None) -> Centroids:
     """Dissolve the small topics that only idle words hold together, as measured against the typical topic."""
     if not topics.count:
-        return topics.labels
-    strength = topics.cohesion(topicality) * topics.sizes**0.25
+        return topics
+    strength = topics.cohesion(topicality) * topics.sizes**SIZE_POWER
     typical_size = np.median(np.repeat(topics.sizes, topics.sizes))
     kept = (strength >= WEAK * np.median(np.repeat(strength, topics.sizes))) | (topics.sizes >= typical_size)
     if wanted:
         kept &= topics.sizes >= SLIVER * typical_size
         kept[np.argsort(-topics.sizes, kind="stable")[:wanted]] |= kept.sum() < wanted
-    return _keeping(topics.labels, kept)
+    return topics.relabelled(_keeping(topics.labels, kept))

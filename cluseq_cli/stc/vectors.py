@@ -40,6 +40,13 @@ class Vectors:
     def entries(self, kept: np.ndarray) -> "Vectors":
         return Vectors(self.rows[kept], self.columns[kept], self.values[kept], self.shape)
 
+    def beside(self, right: "Vectors") -> "Vectors":
+        """Append the columns of another matrix with the same rows."""
+        rows, values = np.append(self.rows, right.rows), np.append(self.values, right.values)
+        columns = np.append(self.columns, right.columns + self.shape[1])
+        shape = self.shape[0], self.shape[1] + right.shape[1]
+        return Vectors(rows, columns, values, shape).entries(np.argsort(rows, kind="stable"))
+
     def only_rows(self, kept: np.ndarray) -> "Vectors":
         """Keep the rows that a mask picks, and number them afresh."""
         left = self.entries(kept[self.rows])
@@ -60,7 +67,7 @@ class Vectors:
         return self.entries(keys >= lowest)
 
     def times(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Multiply by a dense matrix. Yield blocks of the rows that have entries: their numbers, and products."""
+        """Multiply by a dense matrix. Yield blocks of rows that are not empty: their numbers and products."""
         sizes = self.row_sizes()
         starts, order = offsets_of(sizes), np.argsort(-sizes, kind="stable")
         done, filled = 0, np.count_nonzero(sizes)

@@ -1,0 +1,124 @@
+"""Documents that are rows of a table or objects in JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import DocumentOptions
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.reading.files import TextFile, place
+from cluseq_cli.reading.json_lines import json_objects, parse_json
+from cluseq_cli.reading.tables import DelimitedFile, column_name
+
+_TEXT_NAMES = ("text", "body", "content", "snippet", "abstract", "description")  # the first one present
+_TITLE_NAMES = ("title", "subject")
+_WHOLE_OBJECT_FIRST = re.compile(r"\s*\{.*\}[ \t]*\n\s*\S")
+
+
+class Document(NamedTuple):
+    id: str
+    title: str
+    text: str
+    line: int
+
+
+class NoDocumentsError(CluseqError):
+    """A table or a JSON file that has no field of text."""
+
+
+class _Fields(NamedTuple):
+    id: str | None
+    title: str | None
+    texts: Sequence[str]
+
+
+def read_json(file: TextFile, options: DocumentOptions, *, by_lines: bool) -> Iterator[Document]:
+    """Read JSON Lines, an array, one object, or an object around one array of objects.
+
+    A document without an id is known by its line, or in an array by its number.
+    """
+    if not file.head.lstrip().startswith("[") and (by_lines or _WHOLE_OBJECT_FIRST.match(file.head)):
+        return _from_objects(file, ((line, line, item) for line, item in json_objects(file)), options)
+    items = _items(parse_json(file.text(), file), options)
+    return _from_objects(file, ((number, None, item) for number, item in enumerate(items, 1)), options)
+
+
+def read_table(file: TextFile, options: DocumentOptions) -> Iterator[Document]:
+    table = DelimitedFile(file)
+    widest = max(table.top, key=lambda row: len(row.cells))
+    header = next((row for row in table.top if _fields(row.cells, options)), widest)
+    fields = _fields(header.cells, options)
+    if not fields:
+        raise _no_fields(place(file.path, header.line), header.cells, options)
+    names = [name for name in (fields.id, fields.title, *fields.texts) if name]
+    # Reading one column twice is harmless, and `columns` needs two.
+    lines, columns = table.columns([header.cells.index(name) for name in [*names, names[0]]], header)
+    for line, cells in zip(lines, zip(*columns, strict=True), strict=True):
+        yield _document(dict(zip(names, cells, strict=False)), fields, line, line)
+
+
+def _items(value: Any, options: DocumentOptions) -> list[Any]:
+    if isinstance(value, dict):
+        arrays = [inner for inner in value.values() if isinstance(inner, list) and inner]
+        arrays = [inner for inner in arrays if isinstance(inner[0], dict) and _fields(inner[0], options)]
+        if len(arrays) == 1 and not (_fields(value, options) or _Fields(None, None, ())).texts:
+            return arrays[0]
+    items = value if isinstance(value, list) else [value]
+    return [{"text": item} if isinstance(item, str) else item for item in items]
+
+
+def _from_objects(
+    file: TextFile, items: Iterable[tuple[int, int | None, Any]], options: DocumentOptions
+) -> Iterator[Document]:
+    fields_of: dict[tuple[str, ...], _Fields | None] = {}
+    for index, (number, line, item) in enumerate(items):
+        keys = tuple(item) if isinstance(item, dict) else ()
+        fields = fields_of.get(keys) or fields_of.setdefault(keys, _fields(keys, options))
+        if not fields:
+            error = _no_fields(place(file.path, line) + ("" if line else f", item {number}"), keys, options)
+            raise CluseqError(*error.args) if index else error
+        yield _document(item, fields, number, line or 1)
+
+
+def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
+    """Find the fields among `names`, in any case. Those that the user named must all be there."""
+    spelt = {column_name(name): name for name in reversed(list(names))}
+    named = filter(None, (options.id_field, options.title_field, *options.text_fields))
+    if any(column_name(name) not in spelt for name in named):
+        return None
+
+    def find(chosen: str | None, usual: Sequence[str]) -> str | None:
+        return next((spelt[name] for name in ([column_name(chosen)] if chosen else usual) if name in spelt), None)
+
+    texts = [spelt[column_name(name)] for name in options.text_fields] or [find(None, _TEXT_NAMES) or ""]
+    title = find(options.title_field, _TITLE_NAMES)
+    fields = _Fields(find(options.id_field, ["id"]), None if title in texts else title, list(filter(None, texts)))
+    return fields if fields.title or fields.texts else None
+
+
+def _no_fields(where: str, names: Sequence[str], options: DocumentOptions) -> NoDocumentsError:
+    named = filter(None, (options.id_field, options.title_field, *options.text_fields))
+    missing = next((name for name in named if column_name(name) not in map(column_name, names)), "text")
+    found = ", ".join(map(quoted, names[:20])) or "none"
+    advice = "; choose with --text-field" if missing == "text" else ""
+    return NoDocumentsError(f"{where}: there is no field {quoted(missing)}; the fields are {found}{advice}")
+
+
+def _document(item: dict[str, Any], fields: _Fields, number: int, line: int) -> Document:
+    name = item[fields.id] if fields.id else None
+    if not isinstance(name, str) and name is not None:
+        name = json.dumps(name)
+    title = _text(item[fields.title]) if fields.title else ""
+    text = _text(item[fields.texts[0]] if len(fields.texts) == 1 else [item[key] for key in fields.texts])
+    return Document(name or str(number), title, text, line)
+
+
+def _text(value: Any) -> str:
+    """Every string of an array or an object is a block."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        return "\n\n".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))
+    return "" if value is None else json.dumps(value)

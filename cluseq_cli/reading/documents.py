@@ -1,0 +1,140 @@
+"""Folders and files as documents."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Records
+from cluseq_cli.core.settings import DEFAULT_ENCODING, DocumentOptions
+from cluseq_cli.core.wording import counted
+from cluseq_cli.reading.document_fields import Document, NoDocumentsError, read_json, read_table
+from cluseq_cli.reading.files import TextFile, open_text, place
+from cluseq_cli.reading.kinds import has_log_name
+from cluseq_cli.reading.lines import read_lines, read_log
+from cluseq_cli.reading.notes import Notes
+from cluseq_cli.writing.files import extension
+
+TITLE_END = "\n\n"
+_EXTENSIONS = {
+    "text": ".txt .text .rst",
+    "markdown": ".md .markdown",
+    "html": ".html .htm .xhtml",
+    "json": ".json",
+    "json lines": ".jsonl .ndjson",
+    "table": ".csv .tsv",
+}
+_FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed.split()}
+_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
+_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE)
+_FIRST_LINE = re.compile(r"\S.{0,199}")
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Documents:
+    """A record's text is its title, if it has one, then TITLE_END, then the rest."""
+
+    records: Records = field(default_factory=Records)
+    title_lengths: list[int] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # all that were read
+    several: bool = False  # an id alone may not tell where a record came from
+
+    def add(self, path: str, documents: list[Document]) -> None:
+        self.files.append(path)
+        self.records.sources += [path] * len(documents)
+        for name, title, text, line in documents:
+            self.records.ids.append(name)
+            self.records.texts.append(f"{title}{TITLE_END}{text}" if title else text)
+            self.records.descriptions.append(title or _first_line(text))
+            self.records.lines.append(line)
+            self.title_lengths.append(len(title))
+
+
+def read_documents(paths: Sequence[str], options: DocumentOptions, encoding: str = DEFAULT_ENCODING) -> Documents:
+    """Read files, and the files of known formats in folders. Others in a folder are counted and skipped."""
+    found, skipped = Documents(), list[str]()
+    for path in paths:
+        if not Path(path).is_dir():
+            found.add(path, _read_file(path, options, encoding))
+            continue
+        for inner in _files_below(path):
+            if not (format_by_name(inner) and Path(inner).is_file()):
+                skipped.append(inner)
+                continue
+            try:
+                found.add(inner, _read_file(inner, options, encoding))
+            except NoDocumentsError as error:  # such as a table of labels, or the last run's output
+                log.warning("skipped %s", error)
+    if skipped:
+        log.info("skipped %s, such as %s", counted(len(skipped), "other file"), skipped[0])
+    if not any(map(str.strip, found.records.texts)) and len(found.records) < 2:
+        raise CluseqError(f"found no documents in {', '.join(map(place, paths))}")
+    found.several = len(paths) > 1 or (len(found.files) > 1 and found.records.ids != found.records.sources)
+    notes = Notes(are_sequences=False, are_lines=options.lines)
+    notes.add(found.records)
+    notes.tell()
+    return found
+
+
+def format_by_name(path: str) -> str | None:
+    return _FORMAT_OF_EXTENSION.get(extension(path)) or ("log" if has_log_name(path) else None)
+
+
+def _files_below(folder: str) -> Iterator[str]:
+    """Yield paths in a fixed order. Hidden folders and links to folders are yielded, and not entered."""
+    for entry in sorted(Path(folder).iterdir()):
+        if entry.is_dir() and not entry.is_symlink() and not entry.name.startswith("."):
+            yield from _files_below(str(entry))
+        else:
+            yield str(entry)
+
+
+def _read_file(path: str, options: DocumentOptions, encoding: str) -> list[Document]:
+    file_format = format_by_name(path)
+    if file_format == "html" and encoding == DEFAULT_ENCODING and not options.lines:
+        with open_binary(path) as stream:
+            return [_page(path, stream.read(), file_format)]
+    with open_text(path, encoding) as file:
+        file_format = "lines" if options.lines and file_format != "log" else file_format
+        return list(_read_as(file_format or _format_by_content(file, options), file, options))
+
+
+def _format_by_content(file: TextFile, options: DocumentOptions) -> str:
+    if _JSON_START.match(file.head):
+        return "json"
+    if options.text_fields or options.title_field or options.id_field:
+        return "table"
+    return "html" if _HTML_START.match(file.head) else "text"
+
+
+def _read_as(file_format: str, file: TextFile, options: DocumentOptions) -> Iterator[Document]:
+    if file_format in ("lines", "log"):
+        for batch in (read_log if file_format == "log" else read_lines)(file):
+            yield from map(Document, batch.ids, repeat(""), batch.texts, batch.lines)
+    elif file_format == "text":
+        yield Document(file.path, "", file.text(), 1)
+    elif file_format in ("html", "markdown"):
+        yield _page(file.path, file.text(), file_format)
+    elif not file.head.strip():
+        raise NoDocumentsError(f"{place(file.path)}: it is empty")
+    elif file_format == "table":
+        yield from read_table(file, options)
+    else:
+        yield from read_json(file, options, by_lines=file_format == "json lines")
+
+
+def _page(path: str, markup: str | bytes, file_format: str) -> Document:
+    from cluseq_cli.reading.pages import html_page, markdown_page
+
+    is_markdown = file_format == "markdown" and isinstance(markup, str)
+    page = markdown_page(str(markup), place(path)) if is_markdown else html_page(markup, place(path))
+    return Document(path, page.title, page.text, 1)
+
+
+def _first_line(text: str) -> str:
+    found = _FIRST_LINE.search(text)
+    return found[0] if found else ""

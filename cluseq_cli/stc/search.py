@@ -1,0 +1,38 @@
+"""Where a phrase stands in the documents."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.stc.suffix_tree import SuffixTree
+from cluseq_cli.tokenizing.words import split_words, word_spans
+
+
+class Hit(NamedTuple):
+    phrase: str
+    document: int
+    start: int  # in the document's text, as a slice
+    stop: int
+
+
+def search(documents: Sequence[str], phrases: Sequence[str], options: TokenOptions) -> Iterator[Hit]:
+    """Find each phrase, in any form with the same stems. Stop words must match like any others."""
+    words = split_words([*documents, *phrases], replace(options, stop_words=()))
+    end = np.searchsorted(words.text_of, len(documents))
+    tree = SuffixTree.build(words.terms[:end], words.opens[:end])
+    for number, phrase in enumerate(phrases, len(documents)):
+        sought = np.flatnonzero(words.text_of == number)
+        if not len(sought):
+            raise CluseqError(f"the phrase {quoted(phrase)} holds no word to search for")
+        places = tree.find(words.terms[sought], words.opens[sought])
+        places = places[words.text_of[places] == words.text_of[places + len(sought) - 1]]
+        for document, its_places in groupby(places.tolist(), words.text_of.__getitem__):
+            spans = list(word_spans(documents[document]))
+            for first in words.ordinals[list(its_places)]:
+                yield Hit(phrase, int(document), spans[first][0], spans[first + len(sought) - 1][1])

@@ -1,0 +1,79 @@
+"""Documents in, named topics out."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.stc.base_clusters import BaseClusters
+from cluseq_cli.stc.collection import Collection
+from cluseq_cli.stc.naming import name_topics
+from cluseq_cli.stc.paper import merge_base_clusters
+from cluseq_cli.stc.refining import refine
+from cluseq_cli.stc.weighting import document_vectors
+
+_PAIRS_COUNT_BELOW = 50  # documents; among more, some two are always alike, and a topic needs three
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Topics:
+    """The result of `find_topics`."""
+
+    clustering: Clustering  # over the documents
+    sequence_of: np.ndarray  # each document's rank by content, for breaking ties whatever the input order
+    _texts: list[str]
+    _base: BaseClusters
+
+    def marks(self) -> list[list[str]]:
+        """The phrases that name each topic, best first."""
+        one_of_each = np.unique(self.sequence_of, return_index=True)[1]
+        return name_topics(self._base, self._texts, self.clustering.spread(one_of_each))
+
+
+def find_topics(documents: Sequence[str], settings: TopicSettings | None = None) -> Topics:
+    """Cluster texts, in which a blank line parts two blocks."""
+    settings = settings or TopicSettings()
+    collection = Collection.of(documents, settings.tokens, settings.query)
+    if settings.method == "paper":
+        base = collection.base_clusters()
+        found = merge_base_clusters(base, settings.clusters)
+        order = found.spread(collection.text_of).largest_first(smallest=0)
+        clustering = found.renumbered(order).spread(collection.text_of)
+    else:
+        base = collection.opening_base_clusters()
+        clustering = _refined(collection, base, settings)
+    if settings.clusters and len(clustering.names) < settings.clusters:
+        log.warning("found only %d of the %d clusters asked for", len(clustering.names), settings.clusters)
+    return Topics(clustering, collection.text_of, collection.texts, base)
+
+
+def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings) -> Clustering:
+    vectors, group_of_text = document_vectors(collection, base)
+    group_of = group_of_text[collection.text_of]
+    has_words = np.bincount(group_of_text[base.texts], minlength=vectors.shape[0]) > 0
+    smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
+    found = refine(vectors, settings.granularity, settings.clusters)
+    found = _with_own_topics(found, has_words & (np.bincount(group_of) >= smallest)).spread(group_of)
+    # Members of a dismissed topic fall back on their next best, which can change the order.
+    kept = found.largest_first(smallest)
+    if settings.clusters and len(kept) > settings.clusters:
+        left_out = len(kept) - settings.clusters
+        log.warning("kept the %d largest clusters and left out %d", settings.clusters, left_out)
+    found = found.renumbered(kept[: settings.clusters])
+    return found.renumbered(found.largest_first())
+
+
+def _with_own_topics(found: Clustering, is_much_copied: np.ndarray) -> Clustering:
+    """A document that fits no topic is one by itself, if it comes often enough."""
+    alone = np.flatnonzero(is_much_copied & (found.labels() == UNCLUSTERED))
+    return replace(
+        found,
+        names=numbered(len(found.names) + len(alone)),
+        record=np.append(found.record, alone),
+        cluster=np.append(found.cluster, len(found.names) + np.arange(len(alone))),
+        score=np.append(found.score, np.ones(len(alone))),
+    ).best_first()
