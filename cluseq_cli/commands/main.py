@@ -22,6 +22,7 @@ COMMANDS = (
     "cluster",
     "build-pst",
     "score",
+    "stc",
     "compare",
     "evaluate",
     "simulate",

@@ -4,3 +4,5 @@ SEQUENCE_LETTERS = 1_000_000_000  # in one FASTA or FASTQ record; four times the
 LINE_CHARACTERS = 50_000_000  # in any other line, and in a log record with its indented lines
 JSON_NESTING = 200  # arrays and objects inside one another
 ALPHABET = 2_000_000  # distinct events, characters or words; three such symbols still fit one gram of a tree
+HTML_NESTING = 5_000  # block elements inside one another; browsers stop at 512
+DRAWN_SYMBOLS = 20_000  # in a suffix tree for Graphviz, which cannot lay out a larger one

@@ -86,3 +86,31 @@ class Settings:
     tree: TreeOptions = TreeOptions()
     paper: PaperOptions = PaperOptions()
     rivals: RivalOptions = RivalOptions()
+
+
+STEMMERS = ("snowball", "paice-husk", "none")
+# Those of Snowball's languages that have a list of stop words.
+LANGUAGES = (
+    *("arabic", "catalan", "czech", "danish", "dutch", "english", "finnish", "french", "german", "greek"),
+    *("hindi", "hungarian", "indonesian", "italian", "norwegian", "persian", "polish", "portuguese"),
+    *("romanian", "russian", "spanish", "swedish", "turkish"),
+)
+
+
+@dataclass(frozen=True)
+class DocumentOptions:
+    """How files become documents. A field that is not named is found by its usual names."""
+
+    lines: bool = False
+    id_field: str | None = None
+    title_field: str | None = None
+    text_fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TopicSettings:
+    method: str = "default"  # or "paper"
+    granularity: str = "normal"
+    clusters: int | None = None
+    query: str = ""
+    tokens: TokenOptions = TokenOptions(tokens="words")

@@ -90,11 +90,15 @@ def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
         return None
 
     def find(chosen: str | None, usual: Sequence[str]) -> str | None:
-        return next((spelt[name] for name in ([column_name(chosen)] if chosen else usual) if name in spelt), None)
+        return next(
+            (spelt[name] for name in ([column_name(chosen)] if chosen else usual) if name in spelt), None
+        )
 
     texts = [spelt[column_name(name)] for name in options.text_fields] or [find(None, _TEXT_NAMES) or ""]
     title = find(options.title_field, _TITLE_NAMES)
-    fields = _Fields(find(options.id_field, ["id"]), None if title in texts else title, list(filter(None, texts)))
+    fields = _Fields(
+        find(options.id_field, ["id"]), None if title in texts else title, list(filter(None, texts))
+    )
     return fields if fields.title or fields.texts else None
 
 

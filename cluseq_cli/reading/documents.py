@@ -1,10 +1,10 @@
 """Folders and files as documents."""
 
 import logging
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
@@ -29,7 +29,9 @@ _EXTENSIONS = {
 }
 _FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed.split()}
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
-_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE)
+_HTML_START = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE
+)
 _FIRST_LINE = re.compile(r"\S.{0,199}")
 log = logging.getLogger(__name__)
 
@@ -54,7 +56,9 @@ class Documents:
             self.title_lengths.append(len(title))
 
 
-def read_documents(paths: Sequence[str], options: DocumentOptions, encoding: str = DEFAULT_ENCODING) -> Documents:
+def read_documents(
+    paths: Sequence[str], options: DocumentOptions, encoding: str = DEFAULT_ENCODING
+) -> Documents:
     """Read files, and the files of known formats in folders. Others in a folder are counted and skipped."""
     found, skipped = Documents(), list[str]()
     for path in paths:
@@ -80,6 +84,12 @@ def read_documents(paths: Sequence[str], options: DocumentOptions, encoding: str
     return found
 
 
+def read_word_list(path: str, encoding: str) -> tuple[str, ...]:
+    """Read words parted by white space, commas or semicolons. A comment starts with # or |."""
+    with open_text(path, encoding) as file:
+        return tuple(re.findall(r'[^\s,;"]+', re.sub(r"(?<!\S)#.*|\|.*", "", file.text())))
+
+
 def format_by_name(path: str) -> str | None:
     return _FORMAT_OF_EXTENSION.get(extension(path)) or ("log" if has_log_name(path) else None)
 
@@ -96,8 +106,8 @@ def _files_below(folder: str) -> Iterator[str]:
 def _read_file(path: str, options: DocumentOptions, encoding: str) -> list[Document]:
     file_format = format_by_name(path)
     if file_format == "html" and encoding == DEFAULT_ENCODING and not options.lines:
-        with open_binary(path) as stream:
-            return [_page(path, stream.read(), file_format)]
+        with open_text(path, "latin-1") as file:  # which keeps every byte, for the parser to decode
+            return [_page(path, file.text().encode("latin-1"), file_format)]
     with open_text(path, encoding) as file:
         file_format = "lines" if options.lines and file_format != "log" else file_format
         return list(_read_as(file_format or _format_by_content(file, options), file, options))

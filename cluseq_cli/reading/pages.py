@@ -17,8 +17,8 @@ _FURNITURE = (
     "[role=navigation], [role=banner], [role=contentinfo], [role=complementary], [role=search], [role=menu]"
 )
 _BLOCKS = (
-    "address, article, blockquote, br, caption, center, dd, details, div, dl, dt, fieldset, figcaption, figure, "
-    "form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, p, pre, section, summary, "
+    "address, article, blockquote, br, caption, center, dd, details, div, dl, dt, fieldset, figcaption, "
+    "figure, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, p, pre, section, summary, "
     "table, td, th, tr, ul"
 )
 _BLOCK_END = "\u2029"
@@ -42,7 +42,9 @@ def html_page(markup: str | bytes, place: str) -> Page:
     _check_nesting(source, place)
     tree = LexborHTMLParser(source, encoding=isinstance(markup, bytes))
     title = tree.css_first("head > title")
-    page = Page(" ".join(title.text().split()) if title else "", _visible_text(tree.body) if tree.body else "")
+    page = Page(
+        " ".join(title.text().split()) if title else "", _visible_text(tree.body) if tree.body else ""
+    )
     if isinstance(markup, bytes) and "\ufffd" in "".join(page) and not _spells_replacement(source):
         raise CluseqError(f"{place}: not valid in the charset that it declares, or in UTF-8; give --encoding")
     return page

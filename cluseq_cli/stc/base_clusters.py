@@ -47,7 +47,9 @@ class BaseClusters:
 
     def scores(self) -> np.ndarray:
         """Return |B| f(|P|)."""
-        return self.document_counts() * _LENGTH_FACTOR[np.minimum(self.telling_lengths, len(_LENGTH_FACTOR) - 1)]
+        return (
+            self.document_counts() * _LENGTH_FACTOR[np.minimum(self.telling_lengths, len(_LENGTH_FACTOR) - 1)]
+        )
 
     def places_of(self, phrase: int) -> np.ndarray:
         return self.places[self.offsets[phrase] : self.offsets[phrase + 1]]
@@ -83,7 +85,9 @@ def find_base_clusters(words: Words, is_telling: np.ndarray, copies: np.ndarray)
         end = content_end[start + level.depth - 1]
         telling = telling_before[end] - telling_before[start]
         # Without its last stop words, a phrase may be that of a node above.
-        nodes = np.flatnonzero(is_content[start] & (telling > 0) & (end - start > parent_depths[level.parent]))
+        nodes = np.flatnonzero(
+            is_content[start] & (telling > 0) & (end - start > parent_depths[level.parent])
+        )
         sizes, places = _first_places(leaf_places, words, level.first[nodes], level.leaf_count[nodes])
         columns.append([(end - start)[nodes], telling[nodes], sizes, places])
         parent_depths = level.depth

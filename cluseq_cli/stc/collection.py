@@ -29,7 +29,9 @@ class Collection:
     @classmethod
     def of(cls, documents: Sequence[str], options: TokenOptions, query: str = "") -> "Collection":
         """The words of the query, which all documents may hold, count as stop words."""
-        texts = sorted(sorted(set(documents)), key=lambda text: zlib.crc32(text.encode(errors="surrogatepass")))
+        texts = sorted(
+            sorted(set(documents)), key=lambda text: zlib.crc32(text.encode(errors="surrogatepass"))
+        )
         rank = {text: number for number, text in enumerate(texts)}
         words = without_boilerplate(split_words(texts, options))
         if query:

@@ -12,7 +12,7 @@ _TEXTS_AT_ONCE = 4096
 
 
 def merge_base_clusters(base: BaseClusters, wanted: int | None) -> Clustering:
-    """Keep the clusters whose base clusters score most. A text's score is that of its base clusters in one."""
+    """Keep the clusters whose base clusters score most. A text scores by those that it is in."""
     base = base.take(np.argsort(-base.scores(), kind="stable")[:_BASE_CLUSTERS_COMPARED])
     scores, common = base.scores(), _common_documents(base)
     component = _components(2 * common > np.maximum.outer(np.diag(common), np.diag(common)))
@@ -37,6 +37,8 @@ def _common_documents(base: BaseClusters) -> np.ndarray:
 def _components(linked: np.ndarray) -> np.ndarray:
     """Number the connected components of a graph in which every node is linked to itself."""
     lowest = np.arange(len(linked))
-    while (lowest != (reached := np.where(linked, lowest, len(linked)).min(axis=1, initial=len(linked)))).any():
+    while (
+        lowest != (reached := np.where(linked, lowest, len(linked)).min(axis=1, initial=len(linked)))
+    ).any():
         lowest = reached[reached]
     return np.unique(lowest, return_inverse=True)[1]

@@ -57,7 +57,9 @@ def originals(counts: Vectors) -> np.ndarray:
     for band in np.split(signatures, _BANDS):
         _, first, group = np.unique(_scrambled(band).sum(axis=0), return_index=True, return_inverse=True)
         is_close = (signatures == signatures[:, first[group]]).mean(axis=0) >= _AGREEMENT
-        original[rows] = np.minimum(original[rows], rows[np.where(is_close, first[group], np.arange(len(rows)))])
+        original[rows] = np.minimum(
+            original[rows], rows[np.where(is_close, first[group], np.arange(len(rows)))]
+        )
     while (original[original] != original).any():
         original = original[original]
     return original

@@ -1,9 +1,9 @@
 """Where a phrase stands in the documents."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
-from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def search(documents: Sequence[str], phrases: Sequence[str], options: TokenOptio
             raise CluseqError(f"the phrase {quoted(phrase)} holds no word to search for")
         places = tree.find(words.terms[sought], words.opens[sought])
         places = places[words.text_of[places] == words.text_of[places + len(sought) - 1]]
-        for document, its_places in groupby(places.tolist(), words.text_of.__getitem__):
+        for document, its_places in groupby(places.tolist(), lambda place: int(words.text_of[place])):
             spans = list(word_spans(documents[document]))
             for first in words.ordinals[list(its_places)]:
-                yield Hit(phrase, int(document), spans[first][0], spans[first + len(sought) - 1][1])
+                yield Hit(phrase, document, spans[first][0], spans[first + len(sought) - 1][1])

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import TopicSettings
 from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
@@ -28,10 +30,11 @@ class Topics:
     _texts: list[str]
     _base: BaseClusters
 
-    def marks(self) -> list[list[str]]:
+    @cached_property
+    def phrases(self) -> list[list[str]]:
         """The phrases that name each topic, best first."""
         one_of_each = np.unique(self.sequence_of, return_index=True)[1]
-        return name_topics(self._base, self._texts, self.clustering.spread(one_of_each))
+        return name_topics(self._base, self._texts, _spread(self.clustering, one_of_each))
 
 
 def find_topics(documents: Sequence[str], settings: TopicSettings | None = None) -> Topics:
@@ -41,8 +44,8 @@ def find_topics(documents: Sequence[str], settings: TopicSettings | None = None)
     if settings.method == "paper":
         base = collection.base_clusters()
         found = merge_base_clusters(base, settings.clusters)
-        order = found.spread(collection.text_of).largest_first(smallest=0)
-        clustering = found.renumbered(order).spread(collection.text_of)
+        order = _spread(found, collection.text_of).largest_first(smallest=0)
+        clustering = _spread(found.renumbered(order), collection.text_of)
     else:
         base = collection.opening_base_clusters()
         clustering = _refined(collection, base, settings)
@@ -57,7 +60,7 @@ def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings
     has_words = np.bincount(group_of_text[base.texts], minlength=vectors.shape[0]) > 0
     smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
     found = refine(vectors, settings.granularity, settings.clusters)
-    found = _with_own_topics(found, has_words & (np.bincount(group_of) >= smallest)).spread(group_of)
+    found = _spread(_with_own_topics(found, has_words & (np.bincount(group_of) >= smallest)), group_of)
     # Members of a dismissed topic fall back on their next best, which can change the order.
     kept = found.largest_first(smallest)
     if settings.clusters and len(kept) > settings.clusters:
@@ -77,3 +80,8 @@ def _with_own_topics(found: Clustering, is_much_copied: np.ndarray) -> Clusterin
         cluster=np.append(found.cluster, len(found.names) + np.arange(len(alone))),
         score=np.append(found.score, np.ones(len(alone))),
     ).best_first()
+
+
+def _spread(clustering: Clustering, source_of: np.ndarray) -> Clustering:
+    """Give each new record the rows of its source."""
+    return clustering.for_records(replace(Corpus.from_encoded([], ()), sequence_of=source_of))

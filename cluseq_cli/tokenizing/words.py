@@ -131,7 +131,9 @@ def _word_pattern(text: str) -> str:
     if text.isascii():
         return r"\w+(?:'\w+)*(?:\+\+|#(?!\w))?"
     characters = sorted(sign for sign in set(text) if not sign.isascii())
-    marks = "".join(sign for sign in characters if unicodedata.category(sign)[0] == "M" or sign in "\xad\u200c")
+    marks = "".join(
+        sign for sign in characters if unicodedata.category(sign)[0] == "M" or sign in "\xad\u200c"
+    )
     is_unspaced = any(low <= sign <= high for sign in characters for low, high in _UNSPACED)
     unspaced = "".join(map("-".join, _UNSPACED)) if is_unspaced else ""  # wide ranges are slow to compile
     run = rf"[^\W{unspaced}]+" + (rf"(?:[{marks}]+[^\W{unspaced}]*)*" if marks else "")

@@ -1,0 +1,204 @@
+"""`cluseq stc`."""
+
+import logging
+import sys
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+import click
+
+from cluseq_cli.commands import options
+from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
+from cluseq_cli.commands.judging import Judge, judging_options
+from cluseq_cli.commands.options import Output
+from cluseq_cli.commands.parts import INPUT_OR_FOLDER, OUTPUT, bundle, command, only_for, option, paths_of
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import DocumentOptions, TopicSettings
+from cluseq_cli.core.wording import counted, escaped
+
+if TYPE_CHECKING:
+    from cluseq_cli.reading.documents import Documents
+    from cluseq_cli.stc.topics import Topics
+
+INSTEAD = "In place of the topics"
+_TOPIC_OPTIONS = ("summary", "descriptions", "run_summary", "html", "labels", "label_pattern", "clusters")
+_TOPICS_SHOWN = 30  # on a terminal
+_MOST_SOURCE_COLUMNS = 50  # in the summary; a folder of pages would get one for each page
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The outputs beside the assignments."""
+
+    summary: str | None
+    html: str | None
+    descriptions: bool
+    run_summary: str | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What to write about the suffix tree, in place of the topics."""
+
+    search: tuple[str, ...]
+    base_clusters: bool
+    dot: bool
+    characters: bool
+
+    def __post_init__(self) -> None:
+        if bool(self.search) + self.base_clusters + self.dot > 1:
+            raise CluseqError("give only one of --search, --base-clusters and --dot")
+        only_for("topics, not to a listing of phrases", not self.wanted, *_TOPIC_OPTIONS, "granularity")
+        only_for("topics and --base-clusters", not (self.search or self.dot), "query")
+        only_for("--dot", self.dot, "characters")
+        only_for("tables, not to --dot", not self.dot, "chosen_format")
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.search or self.base_clusters or self.dot)
+
+
+@command()
+@click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT_OR_FOLDER)
+@options.output_options
+@bundle(
+    "extras",
+    Extras,
+    options.summary_option,
+    options.html_option,
+    options.descriptions_option,
+    options.run_summary_option,
+)
+@document_options
+@bundle("tokens", word_tokens, word_options)
+@bundle(
+    "settings",
+    TopicSettings,
+    setting.clusters_option,
+    setting.granularity_option,
+    option(
+        "--method",
+        type=click.Choice(["default", "paper"]),
+        default="default",
+        help="paper is STC as published: Paice/Husk stems, merging by overlap, the top ten.",
+    ),
+    option("--query", default="", metavar="TEXT", section=WORDS, help="The search behind these results."),
+)
+@bundle(
+    "listing",
+    Listing,
+    option(
+        "--search",
+        metavar="PHRASE",
+        multiple=True,
+        section=INSTEAD,
+        help="List the places where documents hold this phrase; repeatable.",
+    ),
+    option("--base-clusters", is_flag=True, section=INSTEAD, help="List the phrases that documents share."),
+    option("--dot", is_flag=True, section=INSTEAD, help="Draw the suffix tree, for Graphviz."),
+    option("--characters", is_flag=True, section=INSTEAD, help="Draw it over characters, not words."),
+)
+@judging_options
+@options.encoding_option
+@options.quiet_option
+def stc(
+    paths: tuple[str, ...],
+    output: Output,
+    extras: Extras,
+    documents: DocumentOptions,
+    settings: TopicSettings,
+    listing: Listing,
+    judge: Judge,
+    encoding: str,
+) -> None:
+    """Find the topics in documents, and name them by their phrases.
+
+    An INPUT is a folder, a file of text, Markdown or HTML, or a collection in JSON, JSON Lines, CSV or TSV.
+    Writes a row for each document, with its topic or - for none. A terminal gets a table of the topics.
+
+    Example: cluseq stc pages/ --summary topics.tsv > members.tsv
+    """
+    from cluseq_cli.reading.documents import read_documents
+    from cluseq_cli.writing.files import check_outputs
+
+    only_for("--method default", settings.method == "default", "granularity")
+    found = read_documents(paths, documents, encoding)
+    check_outputs(paths_of(OUTPUT), found.files)
+    if listing.wanted:
+        _write_listing(listing, found, settings, output)
+        return
+    from cluseq_cli.stc.topics import find_topics
+
+    if len(found.records) == 1 and not documents.lines:
+        log.warning("there is only one document; --lines makes one of each line")
+    truth = judge.truth(found.records, encoding)
+    topics = find_topics(found.records.texts, settings)
+    evaluation = judge.evaluate(truth, topics.clustering)
+    judge.write_report(evaluation, output)
+    if extras.html:
+        from cluseq_cli.writing.page import ClusterPage, write_cluster_page
+
+        page = ClusterPage(found.records, topics.clustering, topics.phrases)
+        write_cluster_page(extras.html, paths, page, truth, evaluation)
+    _write_topics(extras, output, found, topics)
+    close_run(Tally.of(topics.clustering), asdict(settings), evaluation, extras.run_summary)
+    judge.conclude(evaluation)
+
+
+def _write_topics(extras: Extras, output: Output, found: "Documents", topics: "Topics") -> None:
+    from cluseq_cli.writing.assignments import assignment_table
+
+    records, clustering = found.records, topics.clustering
+    if extras.summary:
+        from cluseq_cli.writing.summaries import choose_representatives, summary_table
+
+        chosen = choose_representatives(clustering, topics.sequence_of)
+        by_source = found.several and len(found.files) <= _MOST_SOURCE_COLUMNS
+        table = summary_table(records, clustering, chosen, {"phrases": topics.phrases}, sources=by_source)
+        output.beside(extras.summary).write(table)
+    # Someone who only looks wants the topics, not a row for each document.
+    is_looking = output == Output() and sys.stdout.isatty() and not extras.descriptions
+    if not is_looking:
+        output.write(
+            assignment_table(records, clustering, sources=found.several, descriptions=extras.descriptions)
+        )
+    if is_looking or (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):
+        _show_topics(topics, on_stderr=not is_looking)
+
+
+def _show_topics(topics: "Topics", *, on_stderr: bool) -> None:
+    sizes = topics.clustering.sizes().tolist()
+    rows = zip(topics.clustering.names[:_TOPICS_SHOWN], sizes, topics.phrases, strict=False)
+    click.secho("topic  documents  phrases", bold=True, err=on_stderr)
+    for name, size, phrases in rows:
+        first, *others = map(escaped, phrases or [""])
+        click.echo(
+            f"{name:>5}  {size:>9,}  {'; '.join([click.style(first, bold=True), *others])}", err=on_stderr
+        )
+    if len(sizes) > _TOPICS_SHOWN:
+        click.echo(f"and {len(sizes) - _TOPICS_SHOWN:,} smaller; --summary lists them all", err=on_stderr)
+
+
+def _write_listing(listing: Listing, found: "Documents", settings: TopicSettings, output: Output) -> None:
+    from cluseq_cli.stc.collection import Collection
+    from cluseq_cli.stc.drawing import branches
+    from cluseq_cli.stc.search import search
+    from cluseq_cli.writing import phrases
+    from cluseq_cli.writing.files import open_output
+
+    ids, texts = found.records.ids, found.records.texts
+    if listing.search:
+        hits = list(search(texts, listing.search, settings.tokens))
+        output.write(phrases.hit_table(found, hits))
+        log.info(
+            "%s in %s", counted(len(hits), "hit"), counted(len({hit.document for hit in hits}), "document")
+        )
+    elif listing.base_clusters:
+        output.write(phrases.base_cluster_table(ids, Collection.of(texts, settings.tokens, settings.query)))
+    else:
+        tree = branches(texts, settings.tokens, characters=listing.characters)
+        with open_output(output.path) as stream:
+            phrases.write_suffix_tree(stream, tree, ids)
