@@ -54,7 +54,7 @@ _HEADER = re.compile(
 
 # In a record of named fields these hold the message, and those after them say what happened too.
 _MESSAGE_KEYS = "msg|message|event|log|text"
-_KIND_KEYS = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
+KIND_KEY = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
 _FIELDS = re.compile(r'\{\s*"|[\w.]+=')
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _MESSAGE_FIELD = re.compile(rf'(?<![\w.-])(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}', re.I)
@@ -120,4 +120,4 @@ def _mask_field(field: re.Match[str]) -> str:
     key = field.string[max(field.start() - 16, 0) : field.start()]
     # Where there is nothing but fields, a phrase may be the message under a name not known here.
     is_phrase = " " in (field[2] or "") and _FIELDS.match(field.string)
-    return field[0] if is_phrase or _KIND_KEYS.search(key) else field[1] + VALUE
+    return field[0] if is_phrase or KIND_KEY.search(key) else field[1] + VALUE

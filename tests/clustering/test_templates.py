@@ -56,6 +56,8 @@ def test_lines_of_one_kind_share_a_template(lines, template):
         ["session opened for user bob", "session closed for user bob"],
         [f"The order was {verb} today" for verb in ("placed", "packed", "shipped", "billed", "returned")],
         [f"{verb} the index of files" for verb in ("Build", "Drop", "Load", "Check", "Save")],
+        [f"packet filter rule action={word}" for word in ("allow", "deny", "drop", "log", "mark")],
+        [f"The disk reports '{word} too slow'" for word in ("read", "write")],
         ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"],
     ],
 )

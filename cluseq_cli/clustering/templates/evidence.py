@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.tokenizing.log_messages import LETTER, VALUE
+from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.tokenizing.log_messages import KIND_KEY, LETTER, VALUE
 
 SLOT = UNKNOWN  # in a template: any word or value
 THRESHOLDS = {"fine": 15.0, "normal": 5.0, "coarse": 2.0}
@@ -34,6 +35,7 @@ _WEAK_CUE = re.compile(
 )
 _AFTER_STRONG_CUE = 2.5  # two plain words are enough
 _AFTER_WEAK_CUE = 1.7  # three are
+_AFTER_KIND_KEY = 0.1  # as in action=deny
 _OPENING = 0.4  # the first word is mostly the verb or the subject of the message
 # By the number of constant words left: the less two messages share, the less their difference says.
 _SUPPORT = np.array([0.0, 0.25, 0.8, 1.0])
@@ -46,11 +48,14 @@ class Lexicon:
     weight: np.ndarray  # 0 for punctuation, which never varies
     is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
     cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
+    is_kind_key: np.ndarray  # as a key, its value says what happened
 
     @classmethod
     def of(cls, alphabet: Sequence[str]) -> "Lexicon":
         weight = np.array(list(map(_weight_of, alphabet)))
-        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), np.array(list(map(_cue_of, alphabet))))
+        cue = np.array(list(map(_cue_of, alphabet)))
+        is_kind_key = np.array([bool(KIND_KEY.search(token)) for token in alphabet])
+        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), cue, is_kind_key)
 
     def with_names(self, symbols: np.ndarray) -> "Lexicon":
         """Learn that these plain words are names, having seen them fill a slot."""
@@ -65,7 +70,13 @@ class Lexicon:
 
     def place_factors(self, templates: Sequences) -> np.ndarray:
         """Return the factor of every position of every template."""
-        factors = np.roll(self.cue[templates.symbols], 1)
+        symbols = templates.symbols
+        factors, after_mark = np.roll(self.cue[symbols], 1), np.roll(self.weight[symbols] == 0, 1)
+        before_word = np.roll(self.is_word[symbols], -1)
+        before_word[templates.offsets[1:] - 1] = False
+        factors[after_mark & before_word] = 1  # this quote or bracket opens a phrase, not a name
+        after_key = np.roll(self.is_kind_key[symbols], 2) & (rank_in_run(owners_of(templates)) >= 2)
+        factors[after_mark & after_key] = _AFTER_KIND_KEY
         factors[templates.offsets[:-1]] = _OPENING
         return factors
 
