@@ -46,16 +46,15 @@ def build_pst(
 
     Example: cluseq build-pst known.fasta --labels families.tsv -o families.pst
     """
+    from cluseq_cli.commands.opening import open_inputs
     from cluseq_cli.evaluation.truth import Truth
-    from cluseq_cli.reading.inputs import Inputs
 
     only_for("a run without labels, which name the trees", not judge.has_labels, "name")
     if name.strip() in ("", "-"):
         raise CluseqError("--name cannot be empty or -, which marks a record that fits no tree")
     if path == STANDARD_STREAM and sys.stdout.isatty():
         raise CluseqError("a model is not text; send it to a file with -o")
-    inputs = Inputs(paths, settings.preset, reading)
-    fitted = setting.fit_to_inputs(settings, inputs)
+    inputs, fitted = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding) or Truth.from_labels([name] * len(records))
     if not truth.names:

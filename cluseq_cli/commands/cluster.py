@@ -104,7 +104,7 @@ def cluster(
 
     Example: cluseq cluster proteins.fasta --summary families.tsv > members.tsv
     """
-    from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.commands.opening import open_inputs
     from cluseq_cli.writing.assignments import assignment_table
     from cluseq_cli.writing.records import check_split
 
@@ -112,8 +112,7 @@ def cluster(
     only_for("--method cluseq or cluseq-paper", settings.method not in RIVALS, "save_model")
     if extras.split is not None:
         check_split(extras.split, paths_of(INPUT, OUTPUT))
-    inputs = Inputs(paths, settings.preset, reading)
-    fitted = setting.fit_to_inputs(settings, inputs)
+    inputs, fitted = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
@@ -158,9 +157,7 @@ def _write_members(
     from cluseq_cli.writing.summaries import choose_representatives, summary_table
 
     clustering = families.clustering
-    record_format = {"protein": written.FASTA, "dna": written.FASTA, "log": written.LOG}.get(
-        inputs.preset, written.LINES
-    )
+    record_format = written.record_format_of(inputs.preset, from_events=inputs.from_events)
     if extras.summary or extras.representatives:
         chosen = choose_representatives(clustering, families.sequence_of)
     if extras.summary:

@@ -9,9 +9,10 @@ import numpy as np
 
 from cluseq_cli.commands.compare import Question
 from cluseq_cli.commands.judging import Judge
+from cluseq_cli.commands.opening import open_inputs
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, only_for, paths_of, seconds_so_far
-from cluseq_cli.commands.settings import TREE_OPTIONS, fit_to_inputs
+from cluseq_cli.commands.settings import TREE_OPTIONS
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.core.wording import counted, quoted
@@ -20,7 +21,6 @@ from cluseq_cli.evaluation.trials import run_trials, sample_of
 from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.measures.pairs import Pairs, compare_all, compare_corpus, require_room
 from cluseq_cli.pst.model_file import read_model
-from cluseq_cli.reading.inputs import Inputs
 from cluseq_cli.tokenizing.tokenize import tokenize
 from cluseq_cli.writing import comparisons
 from cluseq_cli.writing.files import open_output
@@ -49,8 +49,7 @@ class Compared(NamedTuple):
 def read_chosen(
     paths: Sequence[str], question: Question, judge: Judge, reading: ReadOptions, settings: Settings
 ) -> Chosen:
-    inputs = Inputs(paths, settings.preset, reading)
-    settings = fit_to_inputs(settings, inputs)
+    inputs, settings = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
     names = _names(records.ids, records.sources)

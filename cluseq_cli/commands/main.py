@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import re
@@ -89,6 +90,7 @@ def cli() -> None:
 def main() -> None:
     # Idle BLAS threads slow the start, and sums would vary with their number.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stderr = sys.stderr or io.StringIO()  # it is None when closed, and print would fall back on stdout
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

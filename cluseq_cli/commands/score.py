@@ -1,5 +1,6 @@
 """`cluseq score`."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -12,7 +13,8 @@ from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, bundle, command, option
-from cluseq_cli.core.settings import ReadOptions
+from cluseq_cli.commands.terminal import progress_bar
+from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions, Settings
 
 if TYPE_CHECKING:
     import numpy as np
@@ -106,15 +108,18 @@ def score(
     """
     import numpy as np
 
+    from cluseq_cli.commands.opening import open_inputs
     from cluseq_cli.core.clustering import Clustering
     from cluseq_cli.pst.model_file import read_model
-    from cluseq_cli.reading.inputs import Inputs
 
-    model = read_model(model_path)
-    inputs = Inputs(paths, model.preset, reading, of_model=True)
-    setting.check_token_options(inputs)
-    tokens = inputs.tokens(replace(model.tokens, separator=separator or model.tokens.separator))
-    stream = _Stream(replace(model, tokens=tokens), judge.labeller(paths, reading.encoding))
+    model = read_model("/dev/stdin" if model_path == STANDARD_STREAM else model_path)
+    asked = Settings(
+        model.preset, tokens=replace(model.tokens, separator=separator or model.tokens.separator)
+    )
+    inputs, fitted = open_inputs(paths, asked, reading, of_model=True)
+    if (bar := progress_bar()) and not (output.path == STANDARD_STREAM and sys.stdout.isatty()):
+        bar.follow("scoring", inputs.bytes_read, inputs.size())
+    stream = _Stream(replace(model, tokens=fitted.tokens), judge.labeller(paths, reading.encoding))
     output.write_parts(stream.tables(inputs, layout, workers))
     evaluation = None
     if stream.truth:
@@ -122,7 +127,7 @@ def score(
         placed = replace(Clustering.from_labels(labels, np.zeros(len(labels))), names=model.names)
         evaluation = judge.evaluate(stream.truth, placed, by_name=True)
     judge.write_report(evaluation, output)
-    parameters = {"model": model_path, "preset": model.preset, "tokens": asdict(tokens)}
+    parameters = {"model": model_path, "preset": model.preset, "tokens": asdict(fitted.tokens)}
     close_run(
         Tally(stream.records, model.names, np.array(stream.sizes).tolist()),
         parameters,

@@ -3,39 +3,19 @@
 import logging
 import math
 import re
-from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields
+from typing import Any
 
 import click
 
 from cluseq_cli.commands.options import READING, RUNNING
 from cluseq_cli.commands.parts import bundle, only_for, option, regex
-from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, Settings, TokenOptions, TreeOptions
-
-if TYPE_CHECKING:
-    from cluseq_cli.reading.inputs import Inputs
+from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
 
 TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
 TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
 PAPER_OPTIONS = tuple(field.name for field in fields(PaperOptions))
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)(?:i?b)?", re.IGNORECASE)
-
-
-def fit_to_inputs(settings: Settings, inputs: "Inputs") -> Settings:
-    """Fill in what the inputs turned out to be."""
-    check_token_options(inputs)
-    return replace(settings, preset=inputs.preset, tokens=inputs.tokens(settings.tokens))
-
-
-def check_token_options(inputs: "Inputs") -> None:
-    """Refuse the options that do not apply to what the inputs turned out to be."""
-    from cluseq_cli.reading.inputs import LINES
-
-    reading = f"and the input is read as {inputs.preset}"
-    only_for(f"--preset dna, {reading}", inputs.preset == "dna", "strand")
-    only_for(f"--preset log, {reading}", inputs.preset == "log", "masks")
-    only_for(f"--preset events, {reading}", inputs.preset == "events", "separator")
-    only_for(f"a session on each line, not to {inputs.layout}", inputs.layout == LINES, "separator")
 
 
 def _separator(text: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from cluseq_cli.core.wording import escaped
@@ -17,9 +18,16 @@ class ProgressBar:
     def __init__(self) -> None:
         self._display: Any = None
         self._started = 0.0
+        self._whole_run: tuple[str, Callable[[], int], int] | None = None
+
+    def follow(self, doing: str, finished: Callable[[], int], total: int) -> None:
+        """Show the progress of a run that streams, in place of that of each batch, until its last batch."""
+        self._whole_run = doing, finished, total
 
     def __call__(self, doing: str, finished: int, total: int) -> None:
-        if finished <= 1:
+        if self._whole_run and self._whole_run[1]() < self._whole_run[2]:
+            doing, finished, total = self._whole_run[0], self._whole_run[1](), self._whole_run[2]
+        elif finished <= 1:
             self.hide()
             self._started = time.monotonic()
         if finished >= total:

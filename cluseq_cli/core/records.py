@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 
+EVENT_SEPARATOR = "\t"  # in the text of a session that was built from single events, which may hold spaces
+
 
 @dataclass
 class Records:

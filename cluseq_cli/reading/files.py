@@ -37,14 +37,18 @@ def place(path: str, line: int | None = None) -> str:
 class TextFile:
     """An input that is read once, from start to end. `head` shows how it starts and uses nothing up."""
 
-    def __init__(self, path: str, stream: IO[str]) -> None:
-        self.path, self._stream = path, stream
+    def __init__(self, path: str, stream: IO[str], raw: IO[bytes]) -> None:
+        self.path, self._stream, self._raw = path, stream, raw
         self.head = self._read().removeprefix("\ufeff")
         if _WIDE_OR_BINARY.match(self.head):
             raise self.error(1, "this is not text, or it needs an --encoding such as utf-16-le")
 
     def error(self, line: int | None, cause: str) -> CluseqError:
         return CluseqError(f"{place(self.path, line)}: {cause}")
+
+    def bytes_read(self) -> int:
+        """Say how far the file has been read, before decompression; 0 for a pipe."""
+        return self._raw.tell() if self._raw.seekable() else 0
 
     def blocks(self, longest_line: int = limits.LINE_CHARACTERS) -> Iterator[Block]:
         line, unfinished, length = 1, list[str](), 0
@@ -91,4 +95,4 @@ def open_text(path: str, encoding: str = DEFAULT_ENCODING) -> Iterator[TextFile]
     except OSError as error:
         raise CluseqError(f"{place(path)}: {error.strerror}") from error
     with handle, xopen(handle, "rt", threads=0, encoding=encoding) as stream:
-        yield TextFile(path, stream)
+        yield TextFile(path, stream, handle)

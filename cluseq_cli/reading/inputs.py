@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.records import Records
-from cluseq_cli.core.settings import ReadOptions, TokenOptions
+from cluseq_cli.core.records import EVENT_SEPARATOR, Records
+from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions
 from cluseq_cli.reading import kinds, sessions
 from cluseq_cli.reading.files import TextFile, open_text, place
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.notes import Notes
 from cluseq_cli.reading.sequences import read_fasta, read_fastq
 
-# How records lie in a file, which is also how they are written back.
+# How records lie in a file.
 SEQUENCES, LINES, EVENT_TABLE, ACCESS_LOG = "sequences", "lines", "a table of events", "an access log"
 BATCH_SYMBOLS = 8_000_000  # `score` refills the trees for each batch, so batches are large
 BATCH_RECORDS = 200_000
@@ -31,7 +32,7 @@ class _Input:
 
 
 class Inputs:
-    """Opens one input at a time and reads it once. The first settles `preset` and `layout` for all.
+    """Opens one input at a time and reads it once. The first settles `preset`, `layout` and `separator`.
 
     A preset that the user chose wins over the content, with a warning. That of a model must fit it.
     """
@@ -42,25 +43,32 @@ class Inputs:
         preset: str = "auto",
         options: ReadOptions | None = None,
         *,
+        separator: str | None = None,
         of_model: bool = False,
     ) -> None:
-        self.paths, self.several = paths, len(paths) > 1
+        self.paths, self.several, self.separator = paths, len(paths) > 1, separator
         self._asked, self._options, self._of_model = preset, options or ReadOptions(), of_model
         if self._options.session_field and preset not in ("auto", "events"):
             raise CluseqError(f"--session-field applies only to events, not to {preset}")
+        self._open: TextFile | None = None
+        self._bytes_closed = 0
         self._later = self._open_each()
         self._first = next(self._later)
         self.preset, self.layout = self._first.preset, self._first.layout
+        self.from_events = self.layout in (EVENT_TABLE, ACCESS_LOG)
+        if self.from_events:
+            self.separator = EVENT_SEPARATOR
         if preset == "auto":
             log.info("using --preset %s, judging by %s", self.preset, place(self._first.file.path))
 
-    def tokens(self, options: TokenOptions) -> TokenOptions:
-        """Return the options that split these records; sessions built here have a separator of their own."""
-        return (
-            options
-            if self.layout in (SEQUENCES, LINES)
-            else replace(options, separator=sessions.EVENT_SEPARATOR)
-        )
+    def size(self) -> int:
+        """Return the bytes of all inputs; 0 if one is a pipe."""
+        if all(path != STANDARD_STREAM and Path(path).is_file() for path in self.paths):
+            return sum(Path(path).stat().st_size for path in self.paths)
+        return 0
+
+    def bytes_read(self) -> int:
+        return self._bytes_closed + (self._open.bytes_read() if self._open else 0)
 
     def read_all(self) -> Records:
         (records,) = self._noted([Records.join(self._small_batches())])
@@ -108,8 +116,9 @@ class Inputs:
         for path in self.paths:
             with open_text(path, self._options.encoding) as file:
                 if file.head:
-                    found = True
+                    found, self._open = True, file
                     yield self._recognise(file)
+                    self._bytes_closed, self._open = self.bytes_read(), None
                 elif self.several and (self._asked == "log" or kinds.has_log_name(path)):
                     log.warning("%s is empty", place(path))  # as a log is, just after it was rotated
                 else:
@@ -129,9 +138,21 @@ class Inputs:
             return self._sequences(file, file_format or ("fastq" if file.head.startswith("@") else "fasta"))
         if file_format and (kinds.has_sequence_name(file.path) or kinds.starts_with_residues(file)):
             self._object(file, "sequences")
-        preset = kinds.line_kind(file) if self._asked == "auto" else self._asked
-        if preset == "events" and kinds.most_match(sessions.ACCESS_LINE, kinds.sample_lines(file)):
-            return _Input(file, ACCESS_LOG, preset, iter(()))
+        return self._lines(file)
+
+    def _lines(self, file: TextFile) -> _Input:
+        preset = (
+            self._asked if self._asked != "auto" else "events" if self.separator else kinds.line_kind(file)
+        )
+        if preset == "events":
+            sample = kinds.sample_lines(file)
+            if kinds.most_match(sessions.ACCESS_LINE, sample):
+                return _Input(file, ACCESS_LOG, preset, iter(()))
+            if not self.separator and kinds.most_match(kinds.TABLE_ROW, sample):
+                advice = "see --separator, or --session-field for a table"
+                log.warning(
+                    "%s holds commas or the like, but is split at spaces; %s", place(file.path), advice
+                )
         return _Input(file, LINES, preset, read_log(file) if preset == "log" else read_lines(file))
 
     def _sequences(self, file: TextFile, file_format: str) -> _Input:

@@ -27,6 +27,7 @@ _TIMESTAMP = re.compile(
     r"|^\W?(?:\d{4}[-/.]\d\d[-/.]\d\d|\d{6,8}[ T-]\d{6}|1\d{9}|\s*\d+\.\d{6}\]).*[A-Za-z]{3}"
 )
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”»)]?\s*$")
+TABLE_ROW = re.compile(r"[,;|]")
 _TWO_TOKENS = re.compile(r"\S\s+\S")
 _CODE = re.compile(r"[\d/_]")  # in a token such as 22, E5, /cart or add_item, but in few words
 

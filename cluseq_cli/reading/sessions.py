@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cluseq_cli.core.records import Records
+from cluseq_cli.core.records import EVENT_SEPARATOR, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
@@ -17,10 +17,10 @@ from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.tables import Columns, DelimitedFile, column_name
 from cluseq_cli.reading.times import MONTHS, read_times
 
-EVENT_SEPARATOR = "\t"  # in the text of a session; an event may hold spaces
 IDLE_SECONDS = 30 * 60  # a longer pause starts a new session
-# The common log format; the combined one only adds to its end.
+# The common log format; the combined one adds to its end, and a virtual host may stand before it.
 ACCESS_LINE = re.compile(
+    r"(?:[\w.-]++:\d++ )?+"
     r'(\S++) \S++ [^[]++\[(\d\d/\w{3}/\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d{4})\] "((?:[^"\\]++|\\.)*+)" [\d-]'
 )
 

@@ -1,5 +1,6 @@
 """Records written back: the representatives, and a file for each cluster."""
 
+import json
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -12,7 +13,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import group
-from cluseq_cli.core.records import Records
+from cluseq_cli.core.records import EVENT_SEPARATOR, Records
 from cluseq_cli.writing.files import open_output
 
 
@@ -21,11 +22,26 @@ class RecordFormat(NamedTuple):
     spell: Callable[[Records, int], str]
 
 
+def _events(records: Records, row: int) -> str:
+    """A JSON line for each event of a session that was built from single events."""
+    events = records.texts[row].split(EVENT_SEPARATOR)
+    return "".join(_json_line(session=records.ids[row], event=event) for event in events)
+
+
+def _json_line(**fields: str) -> str:
+    return json.dumps(fields, ensure_ascii=False) + "\n"
+
+
+EVENTS = RecordFormat("jsonl", _events)
 FASTA = RecordFormat("fasta", lambda records, row: f">{records.descriptions[row]}\n{records.texts[row]}\n")
 LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
 LOG = LINES._replace(extension="log")
 # No text of the user's is in these names, and no file of the user's is likely to bear one.
 _SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|txt|log|jsonl)")
+
+
+def record_format_of(preset: str, *, from_events: bool) -> RecordFormat:
+    return EVENTS if from_events else {"protein": FASTA, "dna": FASTA, "log": LOG}.get(preset, LINES)
 
 
 def write_records(path: str, records: Records, rows: np.ndarray, record_format: RecordFormat) -> None:

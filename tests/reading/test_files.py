@@ -149,3 +149,11 @@ def test_any_content_gives_records_or_an_error_that_names_the_file(saved, read, 
         else:
             assert len(result.ids) == len(result.lines) > 0
             assert all(result.ids)
+
+
+def test_progress_counts_the_bytes_of_all_inputs(saved, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 10_000)
+    opened = Inputs([saved("some words\n" * 5000, name) for name in "ab"], "text")
+    read = [opened.bytes_read() for _ in opened.batches(1000)]
+    assert read == sorted(read)
+    assert 0 < read[0] < read[-1] == opened.size() == 110_000

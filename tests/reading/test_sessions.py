@@ -93,3 +93,18 @@ def test_an_access_log_is_a_log_unless_events_are_asked_for(read):
     assert read(content).ids == ["1", "2"]
     with pytest.raises(CluseqError, match="line 3: not in the common or combined log format"):
         read(content + "a - - [05/Mar\n", "events")
+
+
+def test_a_virtual_host_is_not_the_client(read):
+    content = "".join(
+        f"example.org:443 {hit(client, '10:00:00 +0000', '/')}" for client in ("::1", "10.0.0.1")
+    )
+    assert read(content, "events").ids == ["::1#1", "10.0.0.1#1"]
+
+
+def test_commas_call_for_a_separator_which_calls_for_events(saved, caplog):
+    path = saved("home,cart\nhome,pay\n")
+    assert Inputs([path], separator=",").preset == "events"
+    assert "--separator" not in caplog.text
+    Inputs([path], "events")
+    assert "--separator" in caplog.text
