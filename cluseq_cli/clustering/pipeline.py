@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.clustering.presets import choose_engine, engine_named
+from cluseq_cli.clustering.presets import choose_engine, engine_named, engine_of
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
@@ -80,5 +80,5 @@ def score_texts(
     texts: Sequence[str], model: Model, workers: Workers, *, every_pair: bool = False
 ) -> Clustering:
     corpus = tokenize(texts, model.preset, model.tokens, model.alphabet)
-    engine = engine_named(model.engine)
+    engine = engine_of(model)
     return (engine.score_all if every_pair else engine.place)(model, corpus, workers).for_records(corpus)

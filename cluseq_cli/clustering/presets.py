@@ -8,10 +8,13 @@ from typing import Protocol, cast
 
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.wording import quoted
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.model_checks import require
 
 ENGINES = ("homology", "composition", "templates", "paper")
 _ENGINE_OF_PRESET = {
@@ -33,6 +36,9 @@ class Engine(Protocol):
     def train(self, corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
         """Return the trees of known classes."""
 
+    def accepts(self, model: Model) -> bool:
+        """Say whether the rule can follow a model from a file. Its arrays are known to fit together."""
+
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         """Put each sequence in every tree that it fits. Its result does not depend on the others."""
 
@@ -45,6 +51,15 @@ class Engine(Protocol):
 
 def engine_named(name: str) -> Engine:
     return cast(Engine, import_module(f"{__package__}.{name}.engine"))
+
+
+def engine_of(model: Model) -> Engine:
+    """Return the engine that places records in `model`, once it has accepted the model."""
+    if model.engine not in ENGINES:
+        raise CluseqError(f"the model names an unknown engine, {quoted(model.engine)}; upgrade cluseq")
+    engine = engine_named(model.engine)
+    require(engine.accepts(model), f"its rule does not suit the {model.engine} engine")
+    return engine
 
 
 def choose_engine(corpus: Corpus, settings: Settings, workers: Workers) -> Engine:

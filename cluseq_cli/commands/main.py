@@ -26,6 +26,7 @@ COMMANDS = (
     "stc",
     "compare",
     "evaluate",
+    "inspect",
     "simulate",
 )
 BAD_INPUT = 2

@@ -31,6 +31,7 @@ class Data(NamedTuple):
     """What trees are made from."""
 
     sequences: Sequences
+    weights: np.ndarray  # the records that spell each sequence; every one of them is counted
     estimator: Estimator
     cap: TreeOptions
 
@@ -41,7 +42,7 @@ class Data(NamedTuple):
         pieces = Sequences(
             spans(symbols, offsets[members] + starts, stops - starts), offsets_of(stops - starts)
         )
-        whole = count_tree(self.estimator, pieces, np.arange(pieces.size))
+        whole = count_tree(self.estimator, pieces, np.arange(pieces.size).repeat(self.weights[members]))
         grams, counts = pruned(self.estimator, *whole, self.cap)
         return Cluster(segments, grams, counts, not np.array_equal(grams, whole[0]))
 

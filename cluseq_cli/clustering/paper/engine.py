@@ -39,7 +39,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
         labels=np.full(len(corpus), UNCLUSTERED),
         threshold=math.log(settings.paper.threshold),
         corpus=corpus,
-        data=Data(corpus.sequences, empty.estimator, cap),
+        data=Data(corpus.sequences, corpus.weights, empty.estimator, cap),
         options=settings.paper,
         workers=workers,
         random=np.random.default_rng(settings.seed),
@@ -95,7 +95,7 @@ def _empty_model(corpus: Corpus, settings: Settings) -> Model:
 
 
 def _depth(corpus: Corpus) -> int:
-    """The paper sets no limit. Ours is the last depth at which the input can make most contexts significant."""
+    """The paper sets no limit. Ours is the deepest at which the average context is significant."""
     most_contexts = len(corpus.sequences.symbols) / PAPER_SIGNIFICANCE
     filled = (depth for depth in _DEPTHS if (len(corpus.alphabet) - 1) ** depth <= most_contexts)
     return max(filled, default=_DEPTHS[0])

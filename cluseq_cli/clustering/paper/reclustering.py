@@ -24,7 +24,7 @@ def recluster(state: PaperState) -> None:
 
 
 def examination_order(state: PaperState) -> np.ndarray:
-    """The three orders of section 6.3. A repeated sequence is examined once."""
+    """The three orders of section 6.3. Identical records are examined together, at the first."""
     if state.options.order == "random":
         return state.random.permutation(len(state.labels))
     _, first_record = np.unique(state.corpus.sequence_of, return_index=True)
@@ -39,8 +39,8 @@ def sweep(data: Data, order: np.ndarray, threshold: float, cluster: Cluster) -> 
         room = max(len(cluster.grams), _LEAST_GROWTH)
         tree = new_tree(data.estimator, len(cluster.grams) + room + longest)
         add_grams(tree, data.estimator, cluster.grams, cluster.counts, 1)
-        limits = (threshold, room, cluster.is_full)
-        order = order[_examine(tree, data.estimator, data.sequences, order, limits, segments, scores) :]
+        records, limits = (data.sequences, data.weights), (threshold, room, cluster.is_full)
+        order = order[_examine(tree, data.estimator, records, order, limits, segments, scores) :]
         cluster = data.cluster_of(segments)
     return cluster, scores
 
@@ -49,38 +49,42 @@ def sweep(data: Data, order: np.ndarray, threshold: float, cluster: Cluster) -> 
 def _examine(
     tree: Tree,
     estimator: Estimator,
-    sequences: Sequences,
+    records: tuple[Sequences, np.ndarray],
     order: np.ndarray,
     limits: tuple[float, int, bool],
     segments: np.ndarray,
     scores: np.ndarray,
 ) -> int:
     """Examine sequences until the tree has no room left for new grams, and return how many that was."""
-    threshold, room, is_full = limits
+    (sequences, weights), (threshold, room, is_full) = records, limits
     for done in range(len(order)):
         if room < 0:
             return done
         index = order[done]
         sequence = sequences.symbols[sequences.offsets[index] : sequences.offsets[index + 1]]
-        _count(tree, estimator, sequence[segments[index, 0] : segments[index, 1]], is_full, np.int64(-1))
+        held = sequence[segments[index, 0] : segments[index, 1]]
+        # A member is judged by the other records alone, or it would never leave.
+        _count(tree, estimator, held, is_full, np.int64(-1))
         score, start, stop = similarity(tree, estimator, sequence)
         if score < threshold:
             start = stop = 0
-        room -= _count(tree, estimator, sequence[start:stop], is_full, np.int64(1))
+        if weights[index] > 1:
+            _count(tree, estimator, held, is_full, 1 - weights[index])
+        room -= _count(tree, estimator, sequence[start:stop], is_full, weights[index])
         scores[index], segments[index, 0], segments[index, 1] = score, start, stop
     return len(order)
 
 
 @kernel
-def _count(tree: Tree, estimator: Estimator, segment: np.ndarray, is_full: bool, sign: int) -> int:
-    """Put a segment into the tree, or take it out. Return how many of its grams the tree lacked."""
+def _count(tree: Tree, estimator: Estimator, segment: np.ndarray, is_full: bool, copies: int) -> int:
+    """Put copies of a segment into the tree, or take them out. Return how many grams the tree lacked."""
     grams, lacking = np.empty(len(segment), np.int64), 0
     write_grams(estimator, segment, grams)
     for position in range(len(grams)):
         if is_full:
             grams[position] = _within_tree(tree, estimator.masks, grams[position])
         lacking += count_of(tree, grams[position]) == 0
-    add_grams(tree, estimator, grams, np.ones(len(grams), np.int32), sign)
+    add_grams(tree, estimator, grams, np.ones(len(grams), np.int32), copies)
     return lacking
 
 
