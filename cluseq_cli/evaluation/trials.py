@@ -14,7 +14,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.settings import Settings, TopicSettings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.evaluation.quality import evaluate
 from cluseq_cli.evaluation.truth import OUTLIER, Truth
@@ -104,6 +104,12 @@ def _silenced() -> Iterator[None]:
 
 
 def _cluster(texts: Sequence[str], settings: Settings, workers: Workers) -> Clustering:
+    if settings.method == "stc":
+        from cluseq_cli.stc.topics import find_topics
+
+        words = settings.tokens if settings.tokens.tokens == "words" else TopicSettings.tokens
+        asked = TopicSettings(granularity=settings.granularity, clusters=settings.clusters, tokens=words)
+        return find_topics(texts, asked).clustering
     from cluseq_cli.clustering.rivals import cluster_by_method
 
     return cluster_by_method(texts, settings, workers).clustering
