@@ -91,7 +91,7 @@ def test_seeds_are_the_sequences_least_like_the_clusters_so_far():
 
 
 @pytest.mark.parametrize(
-    ("clusters", "seeded", "dismissed", "expected"), [(8, 4, 0, 8), (12, 8, 4, 6), (9, 4, 6, 1), (3, 0, 0, 1)]
+    ("clusters", "seeded", "dismissed", "expected"), [(8, 4, 0, 8), (12, 8, 4, 6), (8, 4, 6, 2), (1, 0, 0, 1)]
 )
 def test_the_growth_factor(clusters, seeded, dismissed, expected):
     assert new_cluster_count(clusters, seeded, dismissed) == expected

@@ -7,6 +7,9 @@ from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.scoring import score_pairs
 
+# The paper's factor can reach 0 and stay there, while families still wait among the outliers for a seed.
+_LEAST_GROWTH_FACTOR = 0.25
+
 
 def seed(state: PaperState) -> None:
     """From a sample of the unclustered, take again and again the sequence least like any cluster so far."""
@@ -26,8 +29,8 @@ def seed(state: PaperState) -> None:
 
 
 def new_cluster_count(clusters: int, seeded: int, dismissed: int) -> int:
-    """Return k' times the growth factor, but at least 1: at 0 it would stay 0 for ever."""
-    growth = max(seeded - dismissed, 0) / max(seeded, 1)
+    """Return k' times the growth factor, and at least 1."""
+    growth = max((seeded - dismissed) / max(seeded, 1), _LEAST_GROWTH_FACTOR)
     return max(round(clusters * growth), 1)
 
 
