@@ -54,11 +54,13 @@ def held(cluster):
     return {task.key: len(task.who_has) for task in tasks if task.who_has and task.nbytes > 100_000}
 
 
-def test_commands_give_the_same_output(cluseq, samples, cluster, tmp_path):
+def test_commands_give_the_same_output(cluseq, samples, cluster):
     remote, log = ("--scheduler", cluster.scheduler_address), samples / "server.log"
     expected = cluseq("cluster", log).stdout
     assert cluseq("cluster", log, "--save-model", "model", *remote).stdout == expected
     assert cluseq("score", "model", log, *remote).stdout == expected
+    matrix = ("compare", samples / "table7.txt", "--matrix", "--measure", "hasse")
+    assert cluseq(*matrix, *remote).stdout == cluseq(*matrix).stdout
 
 
 def test_a_kernel_can_be_mapped(workers):

@@ -69,6 +69,23 @@ def test_the_page_of_a_run(cluseq, samples, browse):
     assert not page.css("[src], link, [href]:not([href^='#'])")
 
 
+def test_the_page_of_topics(cluseq, tmp_path, browse):
+    stories = [f"{topic} {word}" for topic in ("Red foxes hunt", "Steam trains whistle") for word in "xyz"]
+    (tmp_path / "stories.jsonl").write_text("".join(f'{{"text": "{story}"}}\n' for story in stories))
+    cluseq("stc", "stories.jsonl", "--html", "page.html")
+    page = browse("marks=foxes&search=steam")
+    assert [row[1] for row in rows(page, "clusters")] == ["3"]
+    assert sorted(texts(page, "#members .text")) == stories[3:]
+
+
+def test_the_page_of_a_comparison(cluseq, samples, browse):
+    labels = ("--labels", samples / "table7.labels.tsv")
+    cluseq(
+        "compare", samples / "table7.txt", "--methods", "qgram,levenshtein", *labels, "--html", "page.html"
+    )
+    assert sorted(texts(browse("measure=purity"), "text.label")) == ["levenshtein", "qgram"]
+
+
 def test_users_text_stays_text(tmp_path, browse):
     clustering = Clustering.from_labels(np.array([0, -1]), np.array([np.inf, 0]))
     content = ClusterPage(records_of([MARKUP, "b"], ["x", MARKUP]), clustering, [[MARKUP]])

@@ -126,7 +126,7 @@ function excerpt(record) {
   const part = (from, to) => letters.slice(from, to).join("");
   return html(
     "div",
-    { class: `text ${data.letters ?? ""}` },
+    { class: `text ${data.letters ?? ""}`, tabindex: 0 },
     skipped > 0 && faint("…"),
     part(0, start),
     stop > start && html("mark", {}, part(start, stop)),
@@ -212,7 +212,7 @@ const showClusters = addList(
   clusterRow,
 );
 const showMembers = addList(
-  "members", "Members", [filters(), searchBox("search", "Search ids, labels and the text shown")], 25,
+  "members", "Members", [filters(), searchBox("search", "Search ids, labels and excerpts")], 25,
   [
     ["id"], ["cluster", "number"], data.classes && ["class"], ["score", "number"],
     records.segment && ["best segment", "number"], ["record", "wide"],
