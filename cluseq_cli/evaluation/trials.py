@@ -74,11 +74,14 @@ def sample_of(texts: Sequence[str], count: int, seed: int) -> list[int]:
     return sorted(heapq.nsmallest(count, range(len(texts)), key=keys.__getitem__))
 
 
-def _trial(texts: Sequence[str], settings: Settings, origin: str, workers: Workers) -> Trial:
-    # A rehearsal loads libraries and kernels, which would be charged to the first method to need them.
-    scraps = [text[:_REHEARSED_CHARACTERS] for text in texts[:_REHEARSED_RECORDS]]
+def rehearse(texts: Sequence[str], settings: Settings) -> None:
+    """Load a method's libraries and kernels, whose time would be charged to the first method to need them."""
     with _silenced():
-        _cluster(scraps, settings, Workers(1))
+        _cluster([text[:_REHEARSED_CHARACTERS] for text in texts[:_REHEARSED_RECORDS]], settings, Workers(1))
+
+
+def _trial(texts: Sequence[str], settings: Settings, origin: str, workers: Workers) -> Trial:
+    rehearse(texts, settings)
     started = time.perf_counter()
     clustering = _cluster(texts, settings, workers)
     told = f"K={settings.clusters}, {origin}" if settings.clusters else ""

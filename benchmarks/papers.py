@@ -1,0 +1,49 @@
+"""Rerun the experiments of the Hasse and CLUSEQ papers, and print Markdown tables.
+
+Example: python benchmarks/papers.py table8 table2 --quick
+"""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+import papers_cluseq
+import papers_hasse
+from papers_bench import Bench
+
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.workers import Workers
+
+EXPERIMENTS = papers_hasse.EXPERIMENTS | papers_cluseq.EXPERIMENTS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "names", nargs="*", metavar="EXPERIMENT", help=f"default: all of {', '.join(EXPERIMENTS)}"
+    )
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help="holds proteins/sprot30.fasta and languages/lang3.txt, with their labels; default: the samples",
+    )
+    parser.add_argument("--quick", action="store_true", help="small inputs, to see that everything runs")
+    parser.add_argument("--threads", type=int, metavar="N")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - EXPERIMENTS.keys():
+        parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
+    logging.disable(logging.WARNING)
+    bench = Bench(arguments.data, arguments.quick, Workers(arguments.threads))
+    try:
+        for name in arguments.names or EXPERIMENTS:
+            print(EXPERIMENTS[name](bench), flush=True)
+    except CluseqError as error:
+        sys.exit(f"papers.py: {error}")
+
+
+if __name__ == "__main__":
+    main()
