@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ S1, S2 = "efahecfeagyhbffaebyxcgediy", "jmmandopbmqnaoqbjdnnamdocq"
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, samples):
+def run(tmp_path, monkeypatch, samples, capfd):
     """Run a command line in this process, beside some small inputs."""
     monkeypatch.chdir(tmp_path)
     for name, sample in ("sessions.txt", "table7.txt"), ("labels.tsv", "table7.labels.tsv"):
@@ -27,7 +28,7 @@ def run(tmp_path, monkeypatch, samples):
     def run(line, status=0):
         done = CliRunner().invoke(cli, line.split(), catch_exceptions=False)
         assert done.exit_code == status, done.stderr
-        return done
+        return SimpleNamespace(stdout=capfd.readouterr().out, stderr=done.stderr)
 
     return run
 
