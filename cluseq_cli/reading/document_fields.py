@@ -14,6 +14,7 @@ from cluseq_cli.reading.tables import DelimitedFile, column_name
 
 _TEXT_NAMES = ("text", "body", "content", "snippet", "abstract", "description")  # the first one present
 _TITLE_NAMES = ("title", "subject")
+_ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _WHOLE_OBJECT_FIRST = re.compile(r"\s*\{.*\}[ \t]*\n\s*\S")
 
 
@@ -35,14 +36,18 @@ class _Fields(NamedTuple):
 
 
 def read_json(file: TextFile, options: DocumentOptions, *, by_lines: bool) -> Iterator[Document]:
-    """Read JSON Lines, an array, one object, or an object around one array of objects.
+    """Read JSON Lines, an array of objects or strings, one object, or an object around one array of objects.
 
     A document without an id is known by its line, or in an array by its number.
     """
-    if not file.head.lstrip().startswith("[") and (by_lines or _WHOLE_OBJECT_FIRST.match(file.head)):
-        return _from_objects(file, ((line, line, item) for line, item in json_objects(file)), options)
-    items = _items(parse_json(file.text(), file), options)
-    return _from_objects(file, ((number, None, item) for number, item in enumerate(items, 1)), options)
+    if _ARRAY_OF_OBJECTS.match(file.head):
+        items = ((number, *found) for number, found in enumerate(json_objects(file), 1))
+    elif _WHOLE_OBJECT_FIRST.match(file.head) or (by_lines and not file.head.lstrip().startswith("[")):
+        items = ((line, line, item) for line, item in json_objects(file))
+    else:
+        inner = _items(parse_json(file.text(), file), options)
+        items = ((number, 1, item) for number, item in enumerate(inner, 1))
+    return _from_objects(file, items, options)
 
 
 def read_table(file: TextFile, options: DocumentOptions) -> Iterator[Document]:
@@ -63,23 +68,23 @@ def _items(value: Any, options: DocumentOptions) -> list[Any]:
     if isinstance(value, dict):
         arrays = [inner for inner in value.values() if isinstance(inner, list) and inner]
         arrays = [inner for inner in arrays if isinstance(inner[0], dict) and _fields(inner[0], options)]
-        if len(arrays) == 1 and not (_fields(value, options) or _Fields(None, None, ())).texts:
+        if len(arrays) == 1 and not _fields(value, options):
             return arrays[0]
     items = value if isinstance(value, list) else [value]
     return [{"text": item} if isinstance(item, str) else item for item in items]
 
 
 def _from_objects(
-    file: TextFile, items: Iterable[tuple[int, int | None, Any]], options: DocumentOptions
+    file: TextFile, items: Iterable[tuple[int, int, Any]], options: DocumentOptions
 ) -> Iterator[Document]:
     fields_of: dict[tuple[str, ...], _Fields | None] = {}
     for index, (number, line, item) in enumerate(items):
         keys = tuple(item) if isinstance(item, dict) else ()
         fields = fields_of.get(keys) or fields_of.setdefault(keys, _fields(keys, options))
         if not fields:
-            error = _no_fields(place(file.path, line) + ("" if line else f", item {number}"), keys, options)
+            error = _no_fields(place(file.path, line), keys, options)
             raise CluseqError(*error.args) if index else error
-        yield _document(item, fields, number, line or 1)
+        yield _document(item, fields, number, line)
 
 
 def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
@@ -99,7 +104,9 @@ def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
     fields = _Fields(
         find(options.id_field, ["id"]), None if title in texts else title, list(filter(None, texts))
     )
-    return fields if fields.title or fields.texts else None
+    # Titles alone will do, unless the text may be in a field of another name.
+    only_titles = fields.title and (options.title_field or set(spelt.values()) <= {fields.id, fields.title})
+    return fields if fields.texts or only_titles else None
 
 
 def _no_fields(where: str, names: Sequence[str], options: DocumentOptions) -> NoDocumentsError:

@@ -13,6 +13,7 @@ from cluseq_cli.core.settings import DEFAULT_ENCODING, DocumentOptions
 from cluseq_cli.core.wording import counted
 from cluseq_cli.reading.document_fields import Document, NoDocumentsError, read_json, read_table
 from cluseq_cli.reading.files import TextFile, open_text, place
+from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.notes import Notes
@@ -28,7 +29,6 @@ _EXTENSIONS = {
     "table": ".csv .tsv",
 }
 _FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed.split()}
-_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 _HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE
 )
@@ -114,7 +114,7 @@ def _read_file(path: str, options: DocumentOptions, encoding: str) -> list[Docum
 
 
 def _format_by_content(file: TextFile, options: DocumentOptions) -> str:
-    if _JSON_START.match(file.head):
+    if looks_like_json(file):
         return "json"
     if options.text_fields or options.title_field or options.id_field:
         return "table"

@@ -1,5 +1,6 @@
 """Topics as the sums of their documents' vectors: who fits where, and how alike two topics are."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -32,25 +33,20 @@ class Centroids:
         """A row for each term and a column for each topic."""
         return self._table(self._members.values)
 
+    def best_labels(self) -> np.ndarray:
+        """Give each document the topic whose other members are most like it, or UNCLUSTERED."""
+        labels = np.full(len(self.labels), UNCLUSTERED)
+        for documents, fits in self._fits():
+            best = fits.argmax(axis=1)
+            labels[documents] = np.where(fits[np.arange(len(best)), best] > 0, best, UNCLUSTERED)
+        return labels
+
     def fit(self) -> Clustering:
-        """Put each document in the topics whose other members are most like it."""
-        own_squares = self.vectors.row_sums(self.vectors.values**2)
-        squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
-        inverse_norms = (1 / np.sqrt(np.maximum(squares, 1e-9))).astype(np.float32)
-        least = (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32)
-        trust = np.sqrt(self.sizes / (self.sizes + SMALL_TOPIC)).astype(np.float32)
+        """Put each document in its best topic, and in those that it fits nearly as well."""
         found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
-        for documents, products in self.vectors.times(self.sums) if self.count else ():
-            cosines = products * inverse_norms
-            inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
-            topic, square = self.labels[documents[inside]], own_squares[documents[inside]]
-            with_others = products[inside, topic] - square
-            others = np.maximum(squares[topic] - 2 * with_others - square, 1e-3)
-            cosines[inside, topic] = with_others / np.sqrt(others)
-            fits = cosines * trust * (cosines > least)
-            bar = np.maximum(ALSO_SHARE * fits.max(axis=1, keepdims=True), 1e-9)
-            row, topic = np.divmod(np.flatnonzero(fits >= bar), self.count)
-            found.append((documents[row], topic, fits[row, topic]))
+        for documents, fits in self._fits():
+            row, topic = np.nonzero((fits > 0) & (fits >= ALSO_SHARE * fits.max(axis=1, keepdims=True)))
+            found.append((documents[row], topic, fits[row, topic].round(4)))
         rows = map(np.concatenate, zip(*found, strict=True))
         return Clustering(len(self.labels), numbered(self.count), *rows).best_first()
 
@@ -79,6 +75,22 @@ class Centroids:
         total = max(everything @ everything - np.sum(self.vectors.values**2), 1e-9)
         reach = self._by_topic(self._members.values * everything[self._members.columns]) - own
         return self.sums.T @ self.sums - np.diag(own), reach / np.sqrt(total)
+
+    def _fits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield blocks of documents, with their cosine to each topic's other members; 0 for chance."""
+        own_squares = self.vectors.row_sums(self.vectors.values**2)
+        squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
+        inverse_norms = (1 / np.sqrt(np.maximum(squares, 1e-9))).astype(np.float32)
+        least = (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32)
+        trust = np.sqrt(self.sizes / (self.sizes + SMALL_TOPIC)).astype(np.float32)
+        for documents, products in self.vectors.times(self.sums) if self.count else ():
+            cosines = products * inverse_norms
+            inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
+            topic, square = self.labels[documents[inside]], own_squares[documents[inside]]
+            with_others = products[inside, topic] - square
+            others = np.maximum(squares[topic] - 2 * with_others - square, 1e-3)
+            cosines[inside, topic] = with_others / np.sqrt(others)
+            yield documents, cosines * trust * (cosines > least)
 
     def _table(self, values: np.ndarray) -> np.ndarray:
         table = np.zeros((self.vectors.shape[1], self.count), np.float32)

@@ -1,5 +1,6 @@
 """The phrases that name a topic, spelt as its documents spell them."""
 
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -13,31 +14,31 @@ from cluseq_cli.tokenizing.words import Words, word_spans
 
 _PHRASES_SHOWN = 5
 _CANDIDATES = 40
-_LONGEST_LABEL = 8  # words; more is a sentence, and only used for want of a name
+_LONGEST_NAME = 4  # words; more is a passage that some documents copy
 _PHRASE_BONUS = 1.6  # a phrase says more than its commonest word, if it comes nearly as often
-_LEAST_MERIT = 0.08  # of the first label's
+_LAST_RESORT = 0.05  # the share of its merit that is left to a passage, or to a phrase of one member
+_LEAST_MERIT = 0.08  # of the best phrase's
 _SPELLINGS_COMPARED = 9
+_LIST_OR_ASIDE = re.compile(r'[,()\[\]{}"“”]| /')
 
 
 def name_topics(base: BaseClusters, texts: Sequence[str], clustering: Clustering) -> list[list[str]]:
     """Rank phrases for each topic: those that many of its texts hold, and few others."""
     rows, offsets = group(clustering.cluster, len(clustering.names))
     by_text, text_offsets = group(base.texts, len(texts))
-    phrase_of, sizes = base.phrases, base.sizes
-    form = np.where(base.telling_lengths > 1, _PHRASE_BONUS, 1) * np.where(
-        base.lengths > _LONGEST_LABEL, 0.1, 1
-    )
-    form *= 1 + 0.01 * np.minimum(base.lengths, _LONGEST_LABEL)  # of two that always go together, the longer
+    phrase_of, sizes, text_sizes = base.phrases, base.sizes, np.diff(text_offsets)
+    form = np.where(base.telling_lengths > 1, _PHRASE_BONUS, 1)
+    # Of two phrases that always go together, the longer wins.
+    form = form * np.where(base.lengths > _LONGEST_NAME, _LAST_RESORT, 1 + 0.01 * base.lengths)
     names, speller = [], Speller(base.words, texts)
     for start, stop in pairwise(offsets):
         members = clustering.record[rows[start:stop]]
-        held = by_text[span_indices(text_offsets[members], text_offsets[members + 1] - text_offsets[members])]
+        held = by_text[span_indices(text_offsets[members], text_sizes[members])]
         phrases, inside = np.unique(phrase_of[held], return_counts=True)
-        merit = inside * (inside / sizes[phrases]) * form[phrases] * np.where(inside > 1, 1, 0.1)
+        merit = inside**2 / sizes[phrases] * form[phrases] * np.where(inside > 1, 1, _LAST_RESORT)
         order = np.argsort(-merit, kind="stable")[:_CANDIDATES]
-        chosen = _unlike_each_other(base, phrases[order[merit[order] >= _LEAST_MERIT * merit.max(initial=0)]])
-        places = [base.places[held[phrase_of[held] == phrase]] for phrase in chosen]
-        names.append(list(map(speller.commonest, places, base.lengths[chosen])))
+        ranked = phrases[order[merit[order] >= _LEAST_MERIT * merit.max(initial=0)]]
+        names.append(_unlike_each_other(base, ranked, base.places[held], phrase_of[held], speller))
     return names
 
 
@@ -63,14 +64,18 @@ class Speller:
         return " ".join(self._texts[text][bounds[2 * first] : bounds[2 * stop - 1]].split())
 
 
-def _unlike_each_other(base: BaseClusters, ranked: np.ndarray) -> list[int]:
-    """Take phrases in turn, unless half of their words or more have been said."""
-    chosen: list[int] = []
+def _unlike_each_other(
+    base: BaseClusters, ranked: np.ndarray, places: np.ndarray, phrase_at: np.ndarray, speller: Speller
+) -> list[str]:
+    """Spell phrases in turn, except those of which half has been said, and bits of lists."""
+    names: list[str] = []
     said: set[int] = set()
     for phrase in ranked.tolist():
         terms = base.terms_of(phrase)
         content = set(terms[~base.words.is_stop[terms]].tolist())
-        if 2 * len(content & said) < len(content) and len(chosen) < _PHRASES_SHOWN:
-            chosen.append(phrase)
-            said |= content
-    return chosen
+        if 2 * len(content & said) < len(content) and len(names) < _PHRASES_SHOWN:
+            name = speller.commonest(places[phrase_at == phrase], len(terms))
+            if not _LIST_OR_ASIDE.search(name) or (not names and phrase == ranked[-1]):
+                names.append(name)
+                said |= content
+    return names

@@ -65,7 +65,7 @@ def _weighted(vectors: Vectors, term_weights: np.ndarray | float) -> Vectors:
 
 
 def _reassigned(topics: Centroids) -> np.ndarray:
-    labels = topics.fit().labels()
+    labels = topics.best_labels()
     return _keeping(labels, np.bincount(labels[labels != UNCLUSTERED]) > 1)
 
 
@@ -102,9 +102,14 @@ def _without_weak(topics: Centroids, topicality: np.ndarray, wanted: int | None)
     if not topics.count:
         return topics
     strength = topics.cohesion(topicality) * topics.sizes**SIZE_POWER
-    typical_size = np.median(np.repeat(topics.sizes, topics.sizes))
-    kept = (strength >= WEAK * np.median(np.repeat(strength, topics.sizes))) | (topics.sizes >= typical_size)
+    typical_size = _typical(topics.sizes, topics.sizes)
+    kept = (strength >= WEAK * _typical(strength, topics.sizes)) | (topics.sizes >= typical_size)
     if wanted:
         kept &= topics.sizes >= SLIVER * typical_size
         kept[np.argsort(-topics.sizes, kind="stable")[:wanted]] |= kept.sum() < wanted
     return topics.relabelled(_keeping(topics.labels, kept))
+
+
+def _typical(values: np.ndarray, sizes: np.ndarray) -> float:
+    """Return the median over documents. (`np.median` would import all of `numpy.ma`.)"""
+    return np.sort(np.repeat(values, sizes))[sizes.sum() // 2]

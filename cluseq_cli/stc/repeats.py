@@ -33,12 +33,17 @@ def without_boilerplate(words: Words) -> Words:
     is_repeated &= (np.bincount(words.text_of) > _SNIPPET_WORDS)[words.text_of]
     if not is_repeated.any():
         return words
-    # Counting by pairs of words, a repeated sentence with one word changed adds little of its own.
+    return words.only(~(is_repeated & _says_enough(words, is_repeated)[words.text_of]))
+
+
+def _says_enough(words: Words, is_repeated: np.ndarray) -> np.ndarray:
+    """Count by pairs of words, so that a repeated sentence with one word changed adds little of its own."""
     pairs = np.roll(words.terms, 1).astype(np.int64) * ~words.opens << 32 | words.terms
     known = np.sort(pairs[is_repeated])
-    is_own = known.take(np.searchsorted(known, pairs), mode="clip") != pairs
-    says_enough = np.bincount(words.text_of, is_own) >= _OWN_WORDS
-    return words.only(~(is_repeated & says_enough[words.text_of]))
+    in_question = np.bincount(words.text_of[is_repeated], minlength=words.text_count) > 0
+    others = np.flatnonzero(in_question[words.text_of] & ~is_repeated)
+    own = others[known.take(np.searchsorted(known, pairs[others]), mode="clip") != pairs[others]]
+    return np.bincount(words.text_of[own], minlength=words.text_count) >= _OWN_WORDS
 
 
 def originals(counts: Vectors) -> np.ndarray:
