@@ -10,7 +10,10 @@ from cluseq_cli.stc.vectors import Vectors
 
 # A member's cosine must pass this over the root of the topic's size, which is how chance falls.
 LEAST_FIT = 0.45
-SMALL_TOPIC = 3  # at this size, half of a centroid is taken to be noise
+SHORT_TERMS = 20  # the cosine of a document with more terms varies less, and its bar is lower
+# Large topics are a little like everything, so chance is taken off a cosine. Not all of it, or one family
+# alone would have no members.
+CHANCE_SHARE = 0.9
 ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
 
 
@@ -66,31 +69,48 @@ class Centroids:
         return self._by_topic(shared) / np.maximum(self.sizes * (self.sizes - 1), 1)
 
     def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sum the similarities between the members of every two topics, and give each topic's reach.
-
-        By chance, the sum for two topics is the product of their reaches.
-        """
+        """Sum the similarities between the members of every two topics, and the reach of each one's members."""
         own = self._by_topic(self._members.values**2)
-        everything = np.bincount(self.vectors.columns, self.vectors.values, self.vectors.shape[1])
-        total = max(everything @ everything - np.sum(self.vectors.values**2), 1e-9)
-        reach = self._by_topic(self._members.values * everything[self._members.columns]) - own
-        return self.sums.T @ self.sums - np.diag(own), reach / np.sqrt(total)
+        return self.sums.T @ self.sums - np.diag(own), self._topic_reach()
 
     def _fits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield blocks of documents, with their cosine to each topic's other members; 0 for chance."""
-        own_squares = self.vectors.row_sums(self.vectors.values**2)
+        """Yield blocks of documents with their fit to each topic, which is not positive where there is none."""
         squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
-        inverse_norms = (1 / np.sqrt(np.maximum(squares, 1e-9))).astype(np.float32)
-        least = (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32)
-        trust = np.sqrt(self.sizes / (self.sizes + SMALL_TOPIC)).astype(np.float32)
+        norms = np.sqrt(np.maximum(squares, 1e-9)).astype(np.float32)
+        topic_reach, least = (
+            self._topic_reach().astype(np.float32),
+            (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32),
+        )
+        leniency = np.sqrt(SHORT_TERMS / np.maximum(self.vectors.row_sizes(), SHORT_TERMS), dtype=np.float32)
         for documents, products in self.vectors.times(self.sums) if self.count else ():
-            cosines = products * inverse_norms
+            reach = self._reach[documents].astype(np.float32)
+            cosines, chance = products / norms, np.outer(reach, topic_reach / norms)
+            # A member is compared with the rest of its topic.
             inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
-            topic, square = self.labels[documents[inside]], own_squares[documents[inside]]
-            with_others = products[inside, topic] - square
-            others = np.maximum(squares[topic] - 2 * with_others - square, 1e-3)
-            cosines[inside, topic] = with_others / np.sqrt(others)
-            yield documents, cosines * trust * (cosines > least)
+            topic, square = self.labels[documents[inside]], self._squares[documents[inside]]
+            with_rest = products[inside, topic] - square
+            norm_of_rest = np.sqrt(np.maximum(squares[topic] - 2 * with_rest - square, 1e-3))
+            cosines[inside, topic] = with_rest / norm_of_rest
+            chance[inside, topic] = reach[inside] * (topic_reach[topic] - reach[inside]) / norm_of_rest
+            yield (
+                documents,
+                (cosines - CHANCE_SHARE * chance) * (cosines > np.outer(leniency[documents], least)),
+            )
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return self.vectors.row_sums(self.vectors.values**2)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """How like all others each document is. By chance, two are as alike as the product of their reaches."""
+        columns, values = self.vectors.columns, self.vectors.values
+        everything = np.bincount(columns, values, self.vectors.shape[1])
+        to_others = self.vectors.row_sums(values * everything[columns]) - self._squares
+        return to_others / np.sqrt(max(to_others.sum(), 1e-9))
+
+    def _topic_reach(self) -> np.ndarray:
+        return np.bincount(self.labels - UNCLUSTERED, self._reach)[1:]
 
     def _table(self, values: np.ndarray) -> np.ndarray:
         table = np.zeros((self.vectors.shape[1], self.count), np.float32)

@@ -31,14 +31,21 @@ SLIVER = 0.1  # of the typical topic's size; a smaller one does not count toward
 
 
 def refine(vectors: Vectors, granularity: str, wanted: int | None) -> Clustering:
-    """Cluster documents given as vectors of at most unit length. Merging and dropping stop at `wanted`."""
+    """Cluster documents given as vectors of at most unit length, into `wanted` topics if that can be done."""
+    topics = _grown(vectors, LIKENESS[granularity], wanted)
+    if wanted:
+        topics = _split(topics, wanted)
+    return topics.fit()
+
+
+def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroids:
     topicality = seeds.topicality(vectors)
     labels = _settled_seeds(_weighted(vectors, topicality))
     for done in range(1, MOST_ROUNDS + 1):
         focus = (Centroids(vectors, labels).concentration() + CONCENTRATION_FLOOR) ** FOCUS
         before = Centroids(_weighted(vectors, focus), labels)
         # At most halving their number lets documents move before the next, more doubtful merges.
-        topics = _merged(before, LIKENESS[granularity], floor=max(before.count // 2, wanted or 1))
+        topics = _merged(before, likeness, floor=max(before.count // 2, wanted or 1))
         if done > GRACE_ROUNDS:
             topics = _without_weak(topics, topicality, wanted)
         labels = _reassigned(topics)
@@ -47,8 +54,29 @@ def refine(vectors: Vectors, granularity: str, wanted: int | None) -> Clustering
     # The focus has kept topics apart; documents are placed best without it.
     topics = Centroids(_weighted(vectors, 1), labels)
     if wanted:
-        topics = _merged(topics, LIKENESS[granularity]._replace(lift=0), floor=wanted)
-    return topics.relabelled(_reassigned(topics)).fit()
+        topics = _merged(topics, likeness._replace(lift=0), floor=wanted)
+    return topics.relabelled(_reassigned(topics))
+
+
+def _split(topics: Centroids, wanted: int) -> Centroids:
+    """Halve the largest topics, each as a collection of its own, until there are enough or none will part."""
+    labels, count, whole = topics.labels.copy(), topics.count, list[int]()
+    while len(whole) < count < wanted:
+        sizes = np.bincount(labels[labels != UNCLUSTERED], minlength=count)
+        sizes[whole] = -1
+        members = labels == sizes.argmax()
+        vectors = topics.vectors.only_rows(members)
+        holders = vectors.column_sizes()
+        vectors = _weighted(vectors, 1 - holders / (vectors.shape[0] + 1)).only_columns(holders > 1)
+        halves = _grown(vectors, Likeness(0, 1), wanted=2)
+        if halves.count > 1:
+            labels[np.flatnonzero(members)[halves.labels == np.argsort(-halves.sizes, kind="stable")[1]]] = (
+                count
+            )
+            count += 1
+        else:
+            whole.append(int(sizes.argmax()))
+    return topics.relabelled(labels)
 
 
 def _settled_seeds(vectors: Vectors) -> np.ndarray:
@@ -61,7 +89,7 @@ def _settled_seeds(vectors: Vectors) -> np.ndarray:
 def _weighted(vectors: Vectors, term_weights: np.ndarray | float) -> Vectors:
     """Scale the terms, keeping a mean square length of 1. A document of idle words stays short."""
     values = vectors.values * np.broadcast_to(term_weights, vectors.shape[1])[vectors.columns]
-    return vectors.with_values(values / np.sqrt(values @ values / vectors.shape[0] or 1))
+    return vectors.with_values(values / np.sqrt(values @ values / max(vectors.shape[0], 1) or 1))
 
 
 def _reassigned(topics: Centroids) -> np.ndarray:

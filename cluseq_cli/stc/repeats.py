@@ -10,9 +10,10 @@ _FEWEST_REPEATS = 3
 _RAREST_BOILERPLATE = 0.01
 _OWN_WORDS = 12  # what a document needs of its own to do without its repeated sentences
 _SNIPPET_WORDS = 50  # up to this length, what repeats is a title or a name, and tells the topic
-_BANDS, _BAND_WIDTH = 4, 4  # of the MinHash signature
-_AGREEMENT = 0.8  # between the signatures of near copies
-_SHORTEST_NEAR_COPY = 8  # distinct words; in a shorter text, one word can change the topic
+_BANDS, _BAND_WIDTH = 8, 2  # of the MinHash signature
+# The share of their signatures on which near copies agree, by distinct words. In the shortest texts one word
+# can change the topic, so they are never near copies.
+_LENGTHS, _AGREEMENTS = (8, 60), (0.8, 0.55)
 
 
 def without_boilerplate(words: Words) -> Words:
@@ -57,11 +58,12 @@ def originals(counts: Vectors) -> np.ndarray:
     hashes = _scrambled(np.arange(width * counts.shape[1])).astype(np.uint32).reshape(width, -1)
     starts = (np.cumsum(sizes) - sizes)[rows]
     signatures = np.array([np.minimum.reduceat(of_column[counts.columns], starts) for of_column in hashes])
-    is_long = sizes[rows] >= _SHORTEST_NEAR_COPY
+    is_long = sizes[rows] >= _LENGTHS[0]
     rows, signatures = rows[is_long], signatures[:, is_long]
+    needed = np.interp(sizes[rows], _LENGTHS, _AGREEMENTS)
     for band in np.split(signatures, _BANDS):
         _, first, group = np.unique(_scrambled(band).sum(axis=0), return_index=True, return_inverse=True)
-        is_close = (signatures == signatures[:, first[group]]).mean(axis=0) >= _AGREEMENT
+        is_close = (signatures == signatures[:, first[group]]).mean(axis=0) >= needed
         original[rows] = np.minimum(
             original[rows], rows[np.where(is_close, first[group], np.arange(len(rows)))]
         )

@@ -7,7 +7,7 @@ from cluseq_cli.core.ragged import group, offsets_of, rank_in_run, span_indices
 from cluseq_cli.stc.vectors import Vectors
 
 CONTEXT_TERMS = 20  # of each document, the strongest; the work grows with their square
-SEED_TERMS = 6  # a long document joins a seed only by one of its strongest terms
+SEED_TERMS = 10  # a long document joins a seed only by one of its strongest terms
 MOST_SEEDS = 1000  # each round costs documents times topics
 TOPICALITY_FLOOR = 0.1  # rare terms have no repeated company to be judged by
 
