@@ -1,0 +1,69 @@
+"""What differs between the kinds of record, and the shape of tree that suits a corpus."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.settings import Settings, TokenOptions
+from cluseq_cli.pst.parameters import GRAM_BITS, TreeParameters
+
+# Past this many likely grams, a sample is too thin to count them and the tables outgrow the caches.
+_MOST_GRAMS = 50_000
+# A level past the usual depth pays while one record has a symbol for every few of its likely grams.
+_GRAMS_PER_SYMBOL = 8
+# Bounds what one odd symbol can cost a record.
+_BACKGROUND_SHARE = 0.02
+_SEPARATION_FACTORS = {"fine": 0.8, "normal": 1.0, "coarse": 1.6}
+
+
+@dataclass(frozen=True)
+class Kind:
+    usual_depth: int
+    greatest_depth: int
+    # Clusters this many standard deviations apart stay so. The halves of one normal cloud are 2.65 apart.
+    separation: float
+
+
+_KINDS = {
+    "text": Kind(usual_depth=2, greatest_depth=4, separation=3.6),
+    "dna": Kind(usual_depth=3, greatest_depth=3, separation=3.4),  # tetranucleotides, as binning tools use
+    "events": Kind(usual_depth=1, greatest_depth=4, separation=3.0),  # kinds of session overlap more
+}
+
+
+def kind_of(settings: Settings) -> Kind:
+    return _KINDS["events" if settings.tokens.tokens == "words" else settings.preset]
+
+
+def separation_for(settings: Settings) -> float:
+    return kind_of(settings).separation * _SEPARATION_FACTORS[settings.granularity]
+
+
+def is_dna(preset: str, tokens: TokenOptions) -> bool:
+    return preset == "dna" and tokens.tokens != "words"
+
+
+def perplexity(background: np.ndarray) -> float:
+    """Return how many equally likely symbols would be as hard to guess."""
+    return float(np.exp(-background[1:] @ np.log(background[1:])))
+
+
+def first_parameters(corpus: Corpus, background: np.ndarray, settings: Settings) -> TreeParameters:
+    """Go as deep as the alphabet and the records' length allow, and smooth by one count for each symbol."""
+    kind, symbols = kind_of(settings), perplexity(background)
+    length = len(corpus.sequences.symbols) / max(len(corpus), 1)
+    depth = 1
+    while depth < min(kind.greatest_depth, _deepest(corpus.alphabet)):
+        affordable = _MOST_GRAMS if depth < kind.usual_depth else min(_GRAMS_PER_SYMBOL * length, _MOST_GRAMS)
+        if symbols ** (depth + 2) > affordable:
+            break
+        depth += 1
+    parameters = TreeParameters(depth, (symbols,), background_share=_BACKGROUND_SHARE)
+    parameters = parameters.changed(settings.tree, corpus.alphabet)
+    return replace(parameters, smoothing=parameters.smoothing * (parameters.depth + 1))
+
+
+def _deepest(alphabet: tuple[str, ...]) -> int:
+    """Return the depth whose grams still fit an integer."""
+    return GRAM_BITS // len(alphabet).bit_length() - 1

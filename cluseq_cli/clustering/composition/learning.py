@@ -1,0 +1,91 @@
+"""Finding the clusters of a corpus: the loop runs on a sample, which then takes in what it cannot explain."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.clustering.composition.fitting import Thresholds
+from cluseq_cli.clustering.composition.given_count import reach_count
+from cluseq_cli.clustering.composition.kinds import separation_for
+from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
+from cluseq_cli.clustering.composition.placing import whole_scores
+from cluseq_cli.clustering.composition.steps import STEPS, Search
+from cluseq_cli.clustering.composition.training import blank_model, count_tree, with_trees
+from cluseq_cli.clustering.loop import run_loop
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.forest import Forest
+from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.nodes import summed
+from cluseq_cli.pst.profiles import forest_of
+
+_ENLARGEMENTS = 6  # at most, each by half a sample
+_COMMON_SHARE = 0.01  # of the records: a sequence that so many spell is a family even with no relative
+_ROUNDING = 1e-4  # of a score per symbol
+
+
+def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
+    blank = blank_model(corpus, settings)
+    pieces = Pieces.of(corpus.sequences, settings.preset, settings.tokens)
+    search = _search(blank, corpus, pieces, settings, workers)
+    if settings.clusters:
+        reach_count(search, settings.clusters)
+    return _with_common_loners(_model_of(blank, search), corpus, pieces, workers)
+
+
+def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, workers: Workers) -> Search:
+    """Enlarge the sample with sequences that fit nowhere, for as long as that brings new clusters."""
+    sample = np.empty(0, np.int64)
+    search = Search(
+        labels=np.empty(0, np.int64),
+        threshold=0.0,
+        profiles=pieces.profiles(blank.estimator, sample),
+        parameters=blank.parameters,
+        estimator=blank.estimator,
+        separation=separation_for(settings),
+        random=np.random.default_rng(settings.seed),
+        workers=workers,
+    )
+    unseen, unplaced = np.ones(len(pieces.owners), bool), np.arange(len(corpus))
+    for enlargement in range(_ENLARGEMENTS + 1):
+        candidates, part = pieces.of_owners(unplaced), 2 if enlargement else 1
+        added = pieces.sample(candidates[unseen[candidates]], SAMPLE_PIECES // part, SAMPLE_SYMBOLS // part)
+        if not len(added):
+            break
+        unseen[added], sample = False, np.append(sample, added)
+        profiles, clusters_before = pieces.profiles(blank.estimator, sample), search.size
+        readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
+        sample, search.profiles = sample[readable], profiles.take(readable)
+        search.labels = np.append(search.labels, np.full(len(sample) - len(search.labels), UNCLUSTERED))
+        run_loop(search, STEPS)
+        if search.size <= clusters_before or not unseen.any():
+            break
+        unplaced = unplaced[_fit_nowhere(_model_of(blank, search), corpus, unplaced, workers)]
+    return search
+
+
+def _model_of(blank: Model, search: Search) -> Model:
+    forest = forest_of(search.profiles, search.members)
+    in_order = Forest.of([summed(*forest.at(tree)) for tree in range(forest.size)])
+    return with_trees(replace(blank, parameters=search.parameters), in_order, search.thresholds)
+
+
+def _fit_nowhere(model: Model, corpus: Corpus, chosen: np.ndarray, workers: Workers) -> np.ndarray:
+    sequences = corpus.sequences if len(chosen) == len(corpus) else corpus.sequences.take(chosen)
+    return whole_scores(model, sequences, workers, every_pair=False).labels() == UNCLUSTERED
+
+
+def _with_common_loners(model: Model, corpus: Corpus, pieces: Pieces, workers: Workers) -> Model:
+    """Add a tree for each much repeated sequence that fits no other: the loop saw it only once."""
+    common = np.flatnonzero(corpus.weights >= max(_COMMON_SHARE * len(corpus.sequence_of), 2))
+    loners = common[_fit_nowhere(model, corpus, common, workers)]
+    if not len(loners):
+        return model
+    trees = [count_tree(model.estimator, pieces, pieces.of_owners(loner)) for loner in loners[:, None]]
+    alone = with_trees(model, Forest.of(trees), Thresholds(np.zeros(len(trees)), 0.0))
+    pairs = whole_scores(alone, corpus.sequences.take(loners), workers, every_pair=True)
+    rates = np.append(model.thresholds, pairs.score[pairs.record == pairs.cluster] - _ROUNDING)
+    forest = Forest.of([*map(model.forest.at, range(model.forest.size)), *trees])
+    return with_trees(model, forest, Thresholds(rates, model.rule["slack"]))

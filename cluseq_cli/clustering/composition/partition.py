@@ -1,0 +1,164 @@
+"""A partition of sequences into clusters, and the moves that improve it."""
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.ragged import group
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
+
+_FIRST_PASSES = 7  # from a random start
+_PASSES = 2  # after a merge
+_SETTLED = 0.01  # passes end once no more than this share would move
+_MOVING_SHARE = 0.85  # if all moved at once, two close relatives would swap clusters for ever
+_MERGING_SHARE = 0.34  # of the clusters, before the sequences may move again
+_SMALLEST_SEED = 4  # sequences
+# A handful of records can lie apart by chance, and so can the far tail of a large family. So the separation
+# asked of two clusters rises by this share over the smaller one's size, and for each tenfold lopsidedness
+# past the first.
+_DOUBT_OF_FEW = 3.0
+_DOUBT_OF_TAILS = 0.7
+
+
+def score_clusters(estimator: Estimator, profiles: Profiles, members: Members) -> np.ndarray:
+    """Score every row against every cluster. Without leaving it out, a member would never leave its own."""
+    forest = forest_of(profiles, members)
+    scores = score_profiles(forest, estimator, profiles)
+    scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members)
+    return scores
+
+
+def without_gaps(labels: np.ndarray) -> np.ndarray:
+    """Renumber the clusters that have members from 0. UNCLUSTERED stays."""
+    return np.append(np.cumsum(np.bincount(labels[labels >= 0]) > 0) - 1, UNCLUSTERED)[labels]
+
+
+class Partition:
+    """Every row of `profiles` is in one cluster, and `scores` is up to date."""
+
+    def __init__(
+        self, estimator: Estimator, profiles: Profiles, labels: np.ndarray, random: np.random.Generator
+    ) -> None:
+        self.estimator, self.profiles, self.random = estimator, profiles, random
+        self.labels = without_gaps(labels)
+        self.scores = score_clusters(estimator, profiles, Members.from_labels(self.labels))
+
+    @classmethod
+    def seeded(
+        cls, estimator: Estimator, profiles: Profiles, seeds: int, random: np.random.Generator
+    ) -> "Partition":
+        """Deal the rows out to `seeds` trees. Chance gives each a leaning, which the passes then amplify."""
+        seeds = max(min(seeds, profiles.size // _SMALLEST_SEED), min(profiles.size // 2, 2), 1)
+        partition = cls(estimator, profiles, random.permutation(profiles.size) % seeds, random)
+        partition.reassign(_FIRST_PASSES)
+        return partition
+
+    @property
+    def size(self) -> int:
+        return self.scores.shape[1]
+
+    @property
+    def own_scores(self) -> np.ndarray:
+        return self.scores[np.arange(len(self.labels)), self.labels]
+
+    def _relabel(self, labels: np.ndarray) -> None:
+        """Score again only the clusters that gain or lose a row, and drop those left empty."""
+        moved, changed = labels != self.labels, np.zeros(self.size, bool)
+        changed[labels[moved]] = changed[self.labels[moved]] = True
+        filled = np.bincount(labels, minlength=self.size) > 0
+        members = Members.from_labels(without_gaps(np.where(changed[labels], labels, UNCLUSTERED)))
+        self.scores[:, changed & filled] = score_clusters(self.estimator, self.profiles, members)
+        self.labels, self.scores = without_gaps(labels), self.scores[:, filled]
+
+    def reassign(self, passes: int = _PASSES, fewest: int = 1) -> None:
+        """Move rows to their best clusters, unless that would leave under `fewest` of them."""
+        for _ in range(passes):
+            best = self.scores.argmax(axis=1)
+            if np.mean(best != self.labels) <= _SETTLED:
+                return
+            moved = np.where(self.random.random(len(best)) < _MOVING_SHARE, best, self.labels)
+            if np.count_nonzero(np.bincount(moved)) < min(fewest, self.size):
+                return
+            self._relabel(moved)
+
+    def consolidate(self, separation: float) -> None:
+        """Merge until all clusters are `separation` apart, and each predicts its members better alone."""
+        while self.size > 1:
+            separations, costs = self._compare()
+            pairs = _cheapest_pairs(costs, separations < separation * self._doubts())
+            pairs = pairs or _cheapest_pairs(costs, self._better_together(costs))
+            if not pairs:
+                return
+            self._merge(pairs, fewest=1)
+
+    def reduce_to(self, count: int, separation: float) -> None:
+        """Merge down to `count` clusters, but none that are `separation` apart."""
+        while self.size > count:
+            separations, costs = self._compare()
+            pairs = _cheapest_pairs(costs, separations < separation)[: self.size - count]
+            if not pairs:
+                return
+            self._merge(pairs, fewest=count)
+
+    def _merge(self, pairs: list[tuple[int, int]], fewest: int) -> None:
+        target = np.arange(self.size)
+        for kept, absorbed in pairs:
+            target[absorbed] = kept
+        self._relabel(target[self.labels])
+        self.reassign(fewest=fewest)
+
+    def _compare(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return, for each two clusters, how far apart they lie and about what a merge would cost.
+
+        A member's margin is the score per symbol by which it prefers its own cluster to the other. The
+        separation is the gap between the two clusters' margins, in standard deviations. Unlike a gain in
+        likelihood, it does not grow with the number of records, so more data cuts no family finer.
+        """
+        lengths = self.profiles.lengths
+        margins = (self.own_scores[:, None] - self.scores) / lengths[:, None]
+        symbols = np.bincount(self.labels, lengths)
+        weights = (lengths / symbols[self.labels])[:, None]
+        means = self._cluster_sums(weights * margins)
+        variances = self._cluster_sums(weights * (margins - means[self.labels]) ** 2)
+        gaps, spreads = means + means.T, np.sqrt((variances + variances.T) / 2)
+        costs = gaps / (1 / symbols + 1 / symbols[:, None])  # as in Ward's linkage
+        np.fill_diagonal(costs, np.inf)
+        return gaps / np.maximum(spreads, np.finfo(np.float32).eps), costs
+
+    def _doubts(self) -> np.ndarray:
+        sizes = np.bincount(self.labels)
+        smaller, larger = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)
+        return 1 + _DOUBT_OF_FEW / smaller + _DOUBT_OF_TAILS * np.maximum(np.log10(larger / smaller) - 1, 0)
+
+    def _cluster_sums(self, values: np.ndarray) -> np.ndarray:
+        order, offsets = group(self.labels, self.size)
+        return np.add.reduceat(values[order], offsets[:-1])
+
+    def _better_together(self, costs: np.ndarray) -> np.ndarray:
+        """Mark each cluster's cheapest partner, if one tree for both predicts their members better."""
+        partners = costs.argmin(axis=1)
+        pairs = np.array(sorted({(min(pair), max(pair)) for pair in enumerate(partners.tolist())}))
+        rows, pair = np.nonzero((self.labels[:, None] == pairs[:, 0]) | (self.labels[:, None] == pairs[:, 1]))
+        joint, sizes = Members(rows, pair, len(pairs)), np.bincount(self.labels)
+        together = score_left_out(forest_of(self.profiles, joint), self.estimator, self.profiles, joint)
+        # Two trees must also pay for saying which of them each member follows.
+        apart = self.own_scores[rows] + np.log(sizes[self.labels[rows]] / sizes[pairs].sum(axis=1)[pair])
+        marked = np.zeros(costs.shape, bool)
+        marked[pairs[:, 0], pairs[:, 1]] = np.bincount(pair, together - apart) >= 0
+        return marked
+
+
+def _cheapest_pairs(costs: np.ndarray, allowed: np.ndarray) -> list[tuple[int, int]]:
+    """Pick the cheapest allowed pairs that have no cluster in common."""
+    firsts, seconds = np.nonzero(np.triu(allowed, 1))
+    order = np.argsort(costs[firsts, seconds], kind="stable")
+    pairs: list[tuple[int, int]] = []
+    taken: set[int] = set()
+    for pair in zip(firsts[order].tolist(), seconds[order].tolist(), strict=True):
+        if taken.isdisjoint(pair):
+            pairs.append(pair)
+            taken.update(pair)
+        if len(pairs) + 1 > _MERGING_SHARE * len(costs):
+            break
+    return pairs

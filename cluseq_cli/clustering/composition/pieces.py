@@ -1,0 +1,73 @@
+"""Long sequences cut into pieces, so that a chromosome is many observations and needs little memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.clustering.composition.kinds import is_dna
+from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.ragged import offsets_of, rank_in_run, span_indices
+from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.pst.profiles import Profiles, profiles_of
+from cluseq_cli.tokenizing.dna import COMPLEMENT
+
+# What the loop and the fitting see at first: some dozens of records for each of a hundred families.
+SAMPLE_PIECES = 4_000
+SAMPLE_SYMBOLS = 4_000_000
+_LONGEST_PIECE = 4_000  # a few genes: enough to tell genomes apart
+_FEWEST_BASES = 20  # shorter DNA says nothing of its genome
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+class Pieces(NamedTuple):
+    sequences: Sequences
+    owners: np.ndarray  # the sequence that each was cut from, in order
+    strands: int  # how many count
+    fewest_known: int  # symbols, over all strands, that a piece or a sequence needs to be judged
+
+    @classmethod
+    def of(cls, whole: Sequences, preset: str, tokens: TokenOptions) -> "Pieces":
+        """Cut each sequence into equal parts, one at least. No symbol is copied."""
+        lengths = whole.lengths
+        counts = np.maximum(-(-lengths // _LONGEST_PIECE), 1)
+        owners = np.repeat(np.arange(whole.size), counts)
+        starts = whole.offsets[owners] + rank_in_run(owners) * lengths[owners] // counts[owners]
+        sequences = Sequences(whole.symbols, np.append(starts, whole.offsets[-1]))
+        if not is_dna(preset, tokens):
+            return cls(sequences, owners, 1, 1)
+        strands = 2 if tokens.strand == "both" else 1
+        return cls(sequences, owners, strands, strands * _FEWEST_BASES)
+
+    def of_owners(self, owners: np.ndarray) -> np.ndarray:
+        """List the pieces of the given sequences."""
+        starts = np.searchsorted(self.owners, owners)
+        return span_indices(starts, np.searchsorted(self.owners, owners, "right") - starts)
+
+    def lengths(self, chosen: np.ndarray) -> np.ndarray:
+        return self.sequences.offsets[chosen + 1] - self.sequences.offsets[chosen]
+
+    def profiles(self, estimator: Estimator, chosen: np.ndarray) -> Profiles:
+        return profiles_of(estimator, self._read(chosen))
+
+    def _read(self, chosen: np.ndarray) -> Sequences:
+        """Return the chosen pieces. Where both strands count, each goes on with a break and its other one."""
+        forward = self.sequences.take(chosen)
+        if self.strands == 1:
+            return forward
+        lengths = forward.lengths
+        symbols = np.concatenate((forward.symbols, COMPLEMENT[forward.symbols[::-1]]))
+        offsets = offsets_of(np.concatenate((lengths, lengths[::-1])))
+        numbers = np.arange(len(chosen))
+        paired = Sequences(symbols, offsets).take(np.ravel((numbers, numbers[::-1] + len(chosen)), "F"))
+        joined = np.insert(paired.symbols, paired.offsets[1::2], UNKNOWN)
+        return Sequences(joined, offsets_of(2 * lengths + 1))
+
+    def sample(self, chosen: np.ndarray, most_pieces: int, most_symbols: int) -> np.ndarray:
+        """Take a piece of each owner in turn, from all along it, until either limit is reached."""
+        turns = rank_in_run(self.owners[chosen]) * _GOLDEN_RATIO % 1
+        return self.first(chosen[np.argsort(turns, kind="stable")], most_pieces, most_symbols)
+
+    def first(self, chosen: np.ndarray, most_pieces: int, most_symbols: int) -> np.ndarray:
+        chosen = chosen[:most_pieces]
+        return chosen[np.cumsum(self.lengths(chosen)) <= most_symbols]

@@ -1,0 +1,134 @@
+"""The steps that this engine hands the loop."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
+from cluseq_cli.clustering.composition.kinds import perplexity
+from cluseq_cli.clustering.composition.partition import Partition, score_clusters, without_gaps
+from cluseq_cli.clustering.loop import State, Steps
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.parameters import Estimator, TreeParameters
+from cluseq_cli.pst.profiles import Profiles, forest_of
+
+_SEEDS_AMONG_UNCLUSTERED = 24
+_SEEDS_IN_A_CLUSTER = 4
+_ROUNDS = 8
+_SETTLED = 0.005
+_UNCHANGED = 0.9  # a cluster that keeps this share of its members, and gains as few, is not searched again
+
+
+@dataclass
+class Search(State):
+    """`labels` are those of the rows of `profiles`: a sample of the corpus."""
+
+    profiles: Profiles
+    parameters: TreeParameters
+    estimator: Estimator
+    separation: float
+    random: np.random.Generator
+    workers: Workers
+    thresholds: Thresholds = field(default_factory=lambda: Thresholds(np.empty(0), 0.0))
+    searched: list[np.ndarray] = field(default_factory=list)  # the groups that have had their seeds
+    partition: Partition | None = None  # of the clustered rows, from `reassign` to `consolidate`
+
+    @property
+    def members(self) -> Members:
+        return Members.from_labels(self.labels)
+
+    @property
+    def size(self) -> int:
+        return int(self.labels.max(initial=UNCLUSTERED)) + 1
+
+
+def seed(search: Search) -> None:
+    """Look for families among the unclustered rows, and inside each cluster that is new or has changed."""
+    groups = [np.flatnonzero(search.labels == label) for label in range(-1, search.size)]
+    seeds = [_SEEDS_AMONG_UNCLUSTERED] + [_SEEDS_IN_A_CLUSTER] * (len(groups) - 1)
+    fresh = [(rows, count) for rows, count in zip(groups, seeds, strict=True) if _is_fresh(search, rows)]
+    # The first search, among all rows, goes unrecorded: if it finds one cluster, that gets a second try.
+    search.searched += [rows for rows, _ in fresh if len(groups) > 1]
+    divide(search, fresh, search.separation)
+
+
+def _is_fresh(search: Search, rows: np.ndarray) -> bool:
+    inside = np.zeros(len(search.labels), bool)
+    inside[rows] = True
+    overlaps = (inside[earlier].sum() / max(len(earlier), len(rows)) for earlier in search.searched)
+    return len(rows) > 1 and all(overlap < _UNCHANGED for overlap in overlaps)
+
+
+def divide(search: Search, groups: list[tuple[np.ndarray, int]], separation: float | None) -> None:
+    """Turn each (rows, number of seeds) into clusters; given a `separation`, only those that lie apart."""
+    batches = [(*group, search.random.integers(1 << 62)) for group in groups]
+    shared = (search.estimator, search.profiles, separation)
+    for (rows, _), parts in zip(
+        groups, search.workers.map(_parts_of, shared, batches, "seeding"), strict=True
+    ):
+        search.labels[rows] = search.size + parts
+
+
+def _parts_of(
+    estimator: Estimator, profiles: Profiles, separation: float | None, batch: tuple[np.ndarray, int, int]
+) -> np.ndarray:
+    rows, seeds, random_seed = batch
+    partition = Partition.seeded(estimator, profiles.take(rows), seeds, np.random.default_rng(random_seed))
+    if separation:
+        partition.consolidate(separation)
+    return partition.labels
+
+
+def reassign(search: Search) -> None:
+    rows = np.flatnonzero(search.labels != UNCLUSTERED)
+    search.partition = None
+    if len(rows):
+        profiles = search.profiles.take(rows)
+        search.partition = Partition(search.estimator, profiles, search.labels[rows], search.random)
+        search.partition.reassign()
+
+
+def consolidate(search: Search) -> None:
+    if search.partition:
+        search.partition.consolidate(search.separation)
+        search.labels[search.labels != UNCLUSTERED] = search.partition.labels
+
+
+def adjust_threshold(search: Search) -> None:
+    """Fit the smoothing, dismiss clusters of noise, and keep each row in its best cluster only if it fits."""
+    if not search.size:
+        return
+    profiles, members = search.profiles, search.members
+    forest = forest_of(profiles, members)
+    search.parameters = fit_smoothing(search.parameters, search.estimator, forest, profiles, members)
+    search.estimator = search.estimator._replace(smoothing=np.array(search.parameters.smoothing, np.float32))
+    scores = score_clusters(search.estimator, profiles, members)
+    own = scores[members.sequence, members.tree]
+    thresholds = Thresholds.of(own, profiles.lengths[members.sequence], members)
+    scores[:, _is_noise(search, forest, own)] = -np.inf
+    best = scores.argmax(axis=1)
+    fits = thresholds.admit(scores.max(axis=1), profiles.lengths, best)
+    search.labels = without_gaps(np.where(fits, best, UNCLUSTERED))
+    search.thresholds = thresholds._replace(rates=thresholds.rates[np.flatnonzero(np.bincount(best[fits]))])
+    search.threshold = float(np.median(thresholds.rates))
+
+
+def _is_noise(search: Search, forest: Forest, own: np.ndarray) -> np.ndarray:
+    """Mark the clusters that predict their members no better than the background or than equal chances.
+
+    A cluster that holds most rows need not beat the background, since it made it.
+    """
+    members, estimator = search.members, search.estimator
+    background, shares = estimator.background, np.bincount(members.tree) / len(search.labels)
+    skews = forest.counts * np.log(background[forest.grams & estimator.masks[0]] * (len(background) - 1))
+    gains = np.bincount(members.tree, own)
+    beats_background = (gains > 0) | (shares > 1 / 2)
+    # The background was itself fitted to these rows, which flatters it by about a nat for each symbol.
+    flattery = perplexity(background) * shares
+    beats_equal_chances = gains + np.add.reduceat(skews, forest.offsets[:-1]) > flattery
+    return ~(beats_background & beats_equal_chances & (np.bincount(members.tree) > 1))
+
+
+STEPS = Steps(_ROUNDS, seed, reassign, consolidate, adjust_threshold, settled=_SETTLED)

@@ -1,0 +1,86 @@
+"""Trees for groups of sequences that are already known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
+from cluseq_cli.clustering.composition.kinds import first_parameters
+from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
+from cluseq_cli.core.clustering import numbered
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.ragged import batches_by_cost, group
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.counting import background_of
+from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.nodes import summed
+from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.pst.profiles import score_left_out
+
+_BATCH_SYMBOLS = 1_000_000
+_MOST_SYMBOLS = 500_000_000  # in a tree, so that both strands' counts fit 32 bits
+_MOST_SHARES = 50  # more classes than this enlarge the sample, so that each keeps enough for its threshold
+
+
+def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
+    """Count every class in full, and fit the smoothing and the thresholds to a sample of each."""
+    model = blank_model(corpus, settings)
+    pieces = Pieces.of(corpus.sequences, settings.preset, settings.tokens)
+    order, offsets = group(members.tree, members.tree_count)
+    classes = [pieces.of_owners(owners) for owners in np.split(members.sequence[order], offsets[1:-1])]
+    classes = [pieces.sample(chosen, len(chosen), _MOST_SYMBOLS) for chosen in classes]
+    forest = Forest.of(list(workers.map(count_tree, (model.estimator, pieces), classes, "counting")))
+
+    shares = min(len(classes), _MOST_SHARES)
+    samples = [pieces.first(chosen, SAMPLE_PIECES // shares, SAMPLE_SYMBOLS // shares) for chosen in classes]
+    profiles = pieces.profiles(model.estimator, np.concatenate(samples))
+    trees = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+    readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
+    sampled = Members(readable, trees[readable], len(samples))
+    parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled)
+    model = replace(model, parameters=parameters)
+    scores = score_left_out(forest, model.estimator, profiles, sampled)
+    return with_trees(model, forest, Thresholds.of(scores, profiles.lengths[readable], sampled))
+
+
+def count_tree(estimator: Estimator, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    grams: list[np.ndarray] = [np.empty(0, np.int64)]
+    counts = grams.copy()
+    for start, stop in batches_by_cost(pieces.lengths(chosen), _BATCH_SYMBOLS):
+        profiles = pieces.profiles(estimator, chosen[start:stop])
+        grams.append(profiles.grams)
+        counts.append(np.bincount(profiles.columns, profiles.counts))
+    return summed(np.concatenate(grams), np.concatenate(counts))
+
+
+def blank_model(corpus: Corpus, settings: Settings) -> Model:
+    background, none = background_of(corpus.sequences, len(corpus.alphabet)), np.empty(0, np.int64)
+    return Model(
+        preset=settings.preset,
+        tokens=settings.tokens,
+        alphabet=corpus.alphabet,
+        background=background,
+        parameters=first_parameters(corpus, background, settings),
+        engine="composition",
+        rule={"slack": 0.0},
+        forest=Forest.of([]),
+        names=(),
+        sizes=none,
+        thresholds=np.empty(0),
+        representatives=corpus.sequences.take(none),
+        owners=none,
+    )
+
+
+def with_trees(model: Model, forest: Forest, thresholds: Thresholds) -> Model:
+    """The pipeline gives the trees their names and sizes."""
+    return replace(
+        model,
+        forest=forest,
+        names=numbered(forest.size),
+        sizes=np.zeros(forest.size, np.int64),
+        thresholds=thresholds.rates,
+        rule={"slack": thresholds.slack},
+    )
