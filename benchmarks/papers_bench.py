@@ -53,8 +53,9 @@ class Labelled:
                 members[row] for row in sample_of([self.texts[record] for record in members], each, seed=0)
             ]
         kept.sort()
-        name = f"{self.name}, up to {each} from each of its {min(classes, len(self.truth.names))} largest classes"
-        return Labelled(name, self.preset, [self.texts[record] for record in kept], self.truth.take(kept))
+        truth = self.truth.take(kept)
+        name = f"{self.name}, up to {each} from each of its {len(truth.names)} largest classes"
+        return Labelled(name, self.preset, [self.texts[record] for record in kept], truth)
 
     def judge(self, clustering: Clustering) -> Evaluation:
         return evaluate(self.truth, clustering.labels(), clustering.names)

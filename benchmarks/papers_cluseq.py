@@ -1,7 +1,7 @@
 """The experiments of Yang and Wang (section 6), for CLUSEQ as published and for the default method.
 
-The synthetic sets have a tenth of the paper's sequences and a tenth of its clusters, so each cluster keeps its
-size. The default method has no k, t, m or order, and gets one row in the tables that vary those.
+The synthetic sets have a tenth of the paper's sequences and a tenth of its clusters, so each cluster keeps
+its size. The default method has no k, t, m or order, and gets one row in the tables that vary those.
 """
 
 import math

@@ -56,8 +56,12 @@ def _identity(alphabet_size: int, match: int, mismatch: int) -> np.ndarray | tup
 def _scores(
     narrow: Scoring, wide: Scoring, sequences: Sequences, alphabet_size: int, tile: Tile
 ) -> np.ndarray:
+    record = sequences.at(tile.top)
+    if tile.is_one_with_itself and UNKNOWN not in record:  # nothing beats the straight match
+        matches = wide.matrix[:: LANES + 1][record] if len(wide.matrix) else np.full(len(record), wide.match)
+        return np.array([[matches.sum()]], np.int64)
     first, second = np.mgrid[tile.rows, tile.columns]
     lengths = sequences.lengths
-    longest = max(lengths[tile.rows].max(), lengths[tile.columns].max())
-    rules = wide if needs_wide_sums(narrow, longest, alphabet_size) else narrow
+    reach = (min if narrow.local else max)(lengths[tile.rows].max(), lengths[tile.columns].max())
+    rules = wide if needs_wide_sums(narrow, reach, alphabet_size) else narrow
     return alignment_scores(rules, sequences, first.ravel(), second.ravel()).reshape(first.shape)

@@ -3,7 +3,7 @@
 import operator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, combinations_with_replacement
+from itertools import chain, combinations_with_replacement, pairwise
 
 import numpy as np
 
@@ -81,13 +81,13 @@ def compare_corpus(corpus: Corpus, name: str, settings: Settings, workers: Worke
 
 
 def compare_all(comparer: Comparer, lengths: np.ndarray, name: str, workers: Workers) -> Pairs:
-    costs, count = lengths + _SYMBOLS_PER_RECORD, len(lengths)
-    bands = batches_by_cost(costs, max(_BAND_SYMBOLS, costs.sum() / _MOST_BANDS))
-    tiles = [Tile(*rows, *columns) for rows, columns in combinations_with_replacement(bands, 2)]
+    count, measure, tiles = len(lengths), MEASURES[name], _tiles(lengths)
+    if measure.kind == "distance" and count > 1:
+        tiles = [tile for tile in tiles if not tile.is_one_with_itself]
     results = workers.map(operator.call, (comparer,), tiles, name)
     first = next(results)  # whole numbers stay whole, and take less room
     values, own = np.empty(count * (count - 1) // 2, first.dtype), np.zeros(count, first.dtype)
-    pairs = Pairs(MEASURES[name], values, own, lengths)
+    pairs = Pairs(measure, values, own, lengths)
     for tile, result in zip(tiles, chain([first], results), strict=True):
         pairs.store(tile, result)
     return pairs
@@ -105,6 +105,15 @@ def require_room(count: int) -> None:
         )
 
 
+def _tiles(lengths: np.ndarray) -> list[Tile]:
+    """A long record is a band of its own, so that its costly pair with itself can be told from the others."""
+    costs = lengths + _SYMBOLS_PER_RECORD
+    budget = max(_BAND_SYMBOLS, costs.sum() / _MOST_BANDS)
+    cuts = {*chain(*batches_by_cost(costs, budget)), *np.flatnonzero(costs > budget).tolist()}
+    bands = pairwise(sorted(cuts))
+    return [Tile(*rows, *columns) for rows, columns in combinations_with_replacement(bands, 2)]
+
+
 def _with_other_strands(sequences: Sequences) -> Sequences:
     """Append the reverse complement of the whole: sequence i has its other strand at -1 - i."""
     symbols = np.concatenate((sequences.symbols, COMPLEMENT[sequences.symbols[::-1]]))
@@ -112,5 +121,7 @@ def _with_other_strands(sequences: Sequences) -> Sequences:
 
 
 def _better_strand(comparer: Comparer, count: int, better: np.ufunc, tile: Tile) -> np.ndarray:
+    if tile.is_one_with_itself:
+        return comparer(tile)
     mirrored = tile._replace(left=2 * count - tile.right, right=2 * count - tile.left)
     return better(comparer(tile), comparer(mirrored)[:, ::-1])

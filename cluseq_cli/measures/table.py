@@ -30,6 +30,10 @@ class Tile(NamedTuple):
     def columns(self) -> slice:
         return slice(self.left, self.right)
 
+    @property
+    def is_one_with_itself(self) -> bool:
+        return self.top == self.left == self.bottom - 1 == self.right - 1
+
     def both_ways(self, directed: Comparer) -> ndarray:
         """Return the mean of a one-way measure and its converse."""
         there, converse = directed(self), Tile(self.left, self.right, self.top, self.bottom)

@@ -1,4 +1,5 @@
 import math
+import pickle
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +16,7 @@ from cluseq_cli.core.settings import RivalOptions, Settings, TokenOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures import pairs
 from cluseq_cli.measures.divergence import RECORD_TREE
-from cluseq_cli.measures.hasse import diagram
+from cluseq_cli.measures.hasse import diagram, shortest_distance
 from cluseq_cli.measures.table import MEASURES
 from cluseq_cli.pst.counting import background_of
 from cluseq_cli.tokenizing.tokenize import tokenize
@@ -54,8 +55,6 @@ def papers_diagram(referring, referred):
 
 
 def test_table_3_of_the_hasse_paper():
-    from cluseq_cli.measures.hasse import shortest_distance
-
     printed = {
         "(": [3, 6, 13, 24, 27],
         "a": [6, 3, 2, 8, 11],
@@ -164,7 +163,8 @@ class TestAlignmentsAgainstBiopython:
         check(records, name, reference, alphabet, match=2, mismatch=0, gap_open=3, gap_extend=2)
 
     def test_scores_beyond_16_bits(self, name, mode):
-        assert square(corpus_of_tokens(["abcd" * 100], ALPHABET), name, match=100)[0, 0] == 40_000
+        corpus = corpus_of_tokens(["abcd" * 100, "abcd" * 100 + "a"], ALPHABET)
+        assert square(corpus, name, match=100)[0, 1] == (40_000 if mode == "local" else 39_990)
 
 
 @pytest.mark.parametrize("name", MEASURES)
@@ -173,6 +173,7 @@ class TestEveryMeasure:
     def test_is_symmetric(self, name, records):
         corpus = corpus_of_tokens(records, ALPHABET)
         comparer = MEASURES[name].comparer(corpus.sequences, ALPHABET, Settings("text"))
+        comparer = pickle.loads(pickle.dumps(comparer))  # as it goes to other machines
         there, back = (comparer(pairs.Tile(*it)) for it in ((0, 1, 1, len(corpus)), (1, len(corpus), 0, 1)))
         assert there == pytest.approx(back.T)
 
@@ -187,10 +188,11 @@ class TestEveryMeasure:
         else:
             assert (values <= (own[:, None] + own) / 2 + 1e-9).all()
 
-    def test_gives_the_same_in_any_tiles_on_any_threads(self, name, monkeypatch, samples):
-        corpus = tokenize((samples / "table7.txt").read_text().split(), "text", TokenOptions())
+    @pytest.mark.parametrize("band", [1, 150])
+    def test_gives_the_same_in_any_tiles_on_any_threads(self, name, band, monkeypatch, samples):
+        corpus = tokenize((samples / "table7.txt").read_text().split()[:25], "text", TokenOptions())
         whole = square(corpus, name, distances=True)
-        monkeypatch.setattr(pairs, "_BAND_SYMBOLS", 150)
+        monkeypatch.setattr(pairs, "_BAND_SYMBOLS", band)
         assert (square(corpus, name, threads=2, distances=True) == whole).all()
 
     def test_finds_a_relative_on_the_other_strand(self, name):
