@@ -50,8 +50,9 @@ def telling_contexts(model: Model, count: int = 5) -> list[list[str]]:
         expected = (pooled_counts[rows] - counts + total * chances[rows]) * total / grand_total
         # Half a count more keeps grams that were seen once, and are rare by chance, from the top.
         weights = counts * np.log(counts / (expected + 0.5))
-        best = np.argsort(-weights, kind="stable")[: count * _CANDIDATES_PER_CONTEXT]
-        spelt.append(_unlike(model, grams[best[weights[best] > 0]].tolist(), count))
+        grams, weights = grams[weights > 0], weights[weights > 0]
+        best = np.lexsort((-weights, grams <= estimator.masks[0]))  # lone symbols come last
+        spelt.append(_unlike(model, grams[best[: count * _CANDIDATES_PER_CONTEXT]].tolist(), count))
     return spelt
 
 

@@ -15,8 +15,7 @@ from cluseq_cli.core.settings import TreeOptions
 
 GRAM_BITS = 63
 PAPER_SIGNIFICANCE = 30  # the paper's rule of thumb for c
-# n * p_min, where no p_min is given. The paper names none; with much less, a young tree rejects its own kind.
-PAPER_UNIFORM_SHARE = 0.5
+PAPER_UNIFORM_SHARE = 0.01  # n * p_min, where no p_min is given; the paper names none
 
 
 class Estimator(NamedTuple):

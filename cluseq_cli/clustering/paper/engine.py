@@ -13,7 +13,7 @@ from cluseq_cli.clustering.paper.seeding import seed
 from cluseq_cli.clustering.paper.threshold import adjust_threshold
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
 from cluseq_cli.core.corpus import Corpus, Sequences
-from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.settings import Settings, TreeOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.contexts import telling_contexts
 from cluseq_cli.pst.counting import background_of, count_forest
@@ -28,6 +28,7 @@ _STEPS = Steps(
     rounds=50, seed=seed, reassign=recluster, consolidate=consolidate, adjust_threshold=adjust_threshold
 )
 _DEPTHS = range(2, 13)
+_UNIFORM_SHARE = 0.5  # n * p_min; with much less, a young tree rejects its own kind and never grows
 
 describe = telling_contexts
 
@@ -74,15 +75,12 @@ def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
 
 
 def _empty_model(corpus: Corpus, settings: Settings) -> Model:
-    options = replace(settings.tree, smoothing=settings.tree.smoothing or "paper")
     return Model(
         preset=settings.preset,
         tokens=settings.tokens,
         alphabet=corpus.alphabet,
         background=background_of(corpus.sequences, len(corpus.alphabet)),
-        parameters=TreeParameters(_depth(corpus), (float(len(corpus.alphabet)),)).changed(
-            options, corpus.alphabet
-        ),
+        parameters=_parameters(corpus, settings.tree),
         engine="paper",
         rule={},
         forest=Forest.of([]),
@@ -92,6 +90,14 @@ def _empty_model(corpus: Corpus, settings: Settings) -> Model:
         representatives=Sequences(corpus.sequences.symbols[:0], np.zeros(1, np.int64)),
         owners=np.empty(0, np.int64),
     )
+
+
+def _parameters(corpus: Corpus, options: TreeOptions) -> TreeParameters:
+    symbols = max(len(corpus.alphabet) - 1, 1)
+    if options.smoothing == "interpolated":
+        return TreeParameters(_depth(corpus), (float(symbols),)).changed(options, corpus.alphabet)
+    published = TreeParameters(_depth(corpus), (0.0,), PAPER_SIGNIFICANCE, p_min=_UNIFORM_SHARE / symbols)
+    return published.changed(replace(options, smoothing=None), corpus.alphabet)
 
 
 def _depth(corpus: Corpus) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 from cluseq_cli.clustering.paper.clusters import PaperState
 
 # The paper gives no n. With far fewer, the valley lies above all that a tree of one seed can score.
-BUCKETS = 100
+_BUCKETS = 100
 _VIRTUALLY_THE_SAME = 0.01
 
 
@@ -13,8 +13,8 @@ def adjust_threshold(state: PaperState) -> None:
     scores = state.scores[np.isfinite(state.scores)]
     if state.threshold_is_final or len(scores) == 0:
         return
-    counts, edges = np.histogram(scores.astype(np.float64), BUCKETS)
-    peak = min(counts.argmax(), BUCKETS - 3)  # the paper's curve only falls, so ours starts at its top
+    counts, edges = np.histogram(scores.astype(np.float64), _BUCKETS)
+    peak = min(counts.argmax(), _BUCKETS - 3)  # the paper's curve only falls, so ours starts at its top
     goal = max(valley((edges[:-1] + edges[1:])[peak:] / 2, counts[peak:]), 0.0)  # t is at least 1
     if abs(goal - state.threshold) < _VIRTUALLY_THE_SAME * goal:
         state.threshold_is_final = True
