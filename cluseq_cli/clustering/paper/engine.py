@@ -25,7 +25,12 @@ from cluseq_cli.pst.scoring import score_pairs
 SMALLEST_CLUSTER = 2
 _MAX_BYTES = 5 << 20  # the paper's cap for each tree (section 6.2)
 _STEPS = Steps(
-    rounds=50, seed=seed, reassign=recluster, consolidate=consolidate, adjust_threshold=adjust_threshold
+    rounds=50,
+    seed=seed,
+    reassign=recluster,
+    consolidate=consolidate,
+    adjust_threshold=adjust_threshold,
+    settled=0.0005,  # among thousands, a few that score close to t go in and out for ever
 )
 _DEPTHS = range(2, 13)
 _UNIFORM_SHARE = 0.5  # n * p_min; with much less, a young tree rejects its own kind and never grows
