@@ -2,7 +2,7 @@
 
 import click
 
-from cluseq_cli.commands.parts import bundle, only_for, option, together
+from cluseq_cli.commands.parts import OUTPUT, bundle, only_for, option, paths_of, together
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import LANGUAGES, STEMMERS, DocumentOptions, TokenOptions
 
@@ -27,8 +27,12 @@ def word_tokens(stemmer: str | None, language: str, stop_words: str | None) -> T
 
 def _read_stop_words(path: str, encoding: str) -> tuple[str, ...]:
     from cluseq_cli.reading.documents import read_word_list
+    from cluseq_cli.writing.files import check_outputs
 
-    return () if path == "none" else read_word_list(path, encoding)
+    if path == "none":
+        return ()
+    check_outputs(paths_of(OUTPUT), [path])
+    return read_word_list(path, encoding)
 
 
 def _document_options(

@@ -62,19 +62,19 @@ class Centroids:
         excess = together - chance * documents * (documents - 1)
         return np.clip(excess / np.maximum(documents * (documents + 1) * (1 - chance), 1e-9), 0, 1)
 
-    def cohesion(self, term_weights: np.ndarray) -> np.ndarray:
+    def cohesion(self, term_weights: np.ndarray | float = 1) -> np.ndarray:
         """Return the mean similarity within each topic, with each term's part in it weighted."""
         values = self._members.values
-        shared = values * (self.sums.ravel()[self._cells] - values) * term_weights[self._members.columns]
+        shared = values * (self.sums.ravel()[self._cells] - values) * self._members.per_entry(term_weights)
         return self._by_topic(shared) / np.maximum(self.sizes * (self.sizes - 1), 1)
 
     def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sum the similarities between the members of every two topics, and the reach of each one's members."""
+        """Sum the similarities between the members of every two topics, and each one's reach."""
         own = self._by_topic(self._members.values**2)
         return self.sums.T @ self.sums - np.diag(own), self._topic_reach()
 
     def _fits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield blocks of documents with their fit to each topic, which is not positive where there is none."""
+        """Yield blocks of documents with their fit to each topic. A fit must be positive to count."""
         squares = self._by_topic(self._members.values * self.sums.ravel()[self._cells])
         norms = np.sqrt(np.maximum(squares, 1e-9)).astype(np.float32)
         topic_reach, least = (
@@ -103,7 +103,7 @@ class Centroids:
 
     @cached_property
     def _reach(self) -> np.ndarray:
-        """How like all others each document is. By chance, two are as alike as the product of their reaches."""
+        """How like all others each document is. By chance, a similarity is the product of two reaches."""
         columns, values = self.vectors.columns, self.vectors.values
         everything = np.bincount(columns, values, self.vectors.shape[1])
         to_others = self.vectors.row_sums(values * everything[columns]) - self._squares

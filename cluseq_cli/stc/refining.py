@@ -18,6 +18,9 @@ class Likeness(NamedTuple):
 
 
 LIKENESS = {"fine": Likeness(0.3, 1.5), "normal": Likeness(0.15, 1.05), "coarse": Likeness(0.08, 0.85)}
+# A flood is so many times as tight as the loosest topic, has so many documents, and this share of the links.
+FLOOD_TIGHTNESS, FLOOD_SIZE, FLOOD_SHARE = 6, 30, 0.15
+MAJORITY = 0.6  # of the documents; a topic that holds more is a flood, however loose
 SETTLING_ROUNDS = 2
 SETTLING_TERMS = 32  # while the seeds are many, a long document is judged by its strongest terms
 GRACE_ROUNDS = 2  # of merging, before any topic is dropped as weak
@@ -34,8 +37,25 @@ def refine(vectors: Vectors, granularity: str, wanted: int | None) -> Clustering
     """Cluster documents given as vectors of at most unit length, into `wanted` topics if that can be done."""
     topics = _grown(vectors, LIKENESS[granularity], wanted)
     if wanted:
-        topics = _split(topics, wanted)
-    return topics.fit()
+        return _split(topics, wanted).fit()
+    return _beside_floods(topics, LIKENESS[granularity]).fit()
+
+
+def _beside_floods(topics: Centroids, likeness: Likeness) -> Centroids:
+    """Beside a flood of variants of one text, all other documents seem alike. Cluster those again, alone."""
+    cohesion = topics.cohesion()
+    is_flood = cohesion > FLOOD_TIGHTNESS * cohesion.min(initial=np.inf)
+    is_flood &= topics.sizes >= FLOOD_SIZE
+    links = cohesion * topics.sizes**2
+    if links[is_flood].sum() <= FLOOD_SHARE * links.sum():
+        is_flood = topics.sizes > max(MAJORITY * len(topics.labels), FLOOD_SIZE)
+    if is_flood.all() or not is_flood.any():
+        return topics
+    flooded = _keeping(topics.labels, is_flood)
+    is_other = flooded == UNCLUSTERED
+    others = _grown(_alone(topics.vectors, is_other), likeness, None).labels
+    flooded[is_other] = np.where(others == UNCLUSTERED, UNCLUSTERED, others + flooded.max() + 1)
+    return topics.relabelled(flooded)
 
 
 def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroids:
@@ -59,16 +79,13 @@ def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroid
 
 
 def _split(topics: Centroids, wanted: int) -> Centroids:
-    """Halve the largest topics, each as a collection of its own, until there are enough or none will part."""
+    """Halve the largest topics until there are enough or none will part."""
     labels, count, whole = topics.labels.copy(), topics.count, list[int]()
     while len(whole) < count < wanted:
         sizes = np.bincount(labels[labels != UNCLUSTERED], minlength=count)
         sizes[whole] = -1
         members = labels == sizes.argmax()
-        vectors = topics.vectors.only_rows(members)
-        holders = vectors.column_sizes()
-        vectors = _weighted(vectors, 1 - holders / (vectors.shape[0] + 1)).only_columns(holders > 1)
-        halves = _grown(vectors, Likeness(0, 1), wanted=2)
+        halves = _grown(_alone(topics.vectors, members), Likeness(0, 1), wanted=2)
         if halves.count > 1:
             labels[np.flatnonzero(members)[halves.labels == np.argsort(-halves.sizes, kind="stable")[1]]] = (
                 count
@@ -77,6 +94,13 @@ def _split(topics: Centroids, wanted: int) -> Centroids:
         else:
             whole.append(int(sizes.argmax()))
     return topics.relabelled(labels)
+
+
+def _alone(vectors: Vectors, chosen: np.ndarray) -> Vectors:
+    """Take some documents as a collection of their own, in which what they all hold counts for little."""
+    part = vectors.only_rows(chosen)
+    holders = part.column_sizes()
+    return _weighted(part, 1 - holders / (part.shape[0] + 1)).only_columns(holders > 1)
 
 
 def _settled_seeds(vectors: Vectors) -> np.ndarray:
@@ -88,7 +112,7 @@ def _settled_seeds(vectors: Vectors) -> np.ndarray:
 
 def _weighted(vectors: Vectors, term_weights: np.ndarray | float) -> Vectors:
     """Scale the terms, keeping a mean square length of 1. A document of idle words stays short."""
-    values = vectors.values * np.broadcast_to(term_weights, vectors.shape[1])[vectors.columns]
+    values = vectors.values * vectors.per_entry(term_weights)
     return vectors.with_values(values / np.sqrt(values @ values / max(vectors.shape[0], 1) or 1))
 
 

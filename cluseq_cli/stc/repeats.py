@@ -8,7 +8,8 @@ from cluseq_cli.tokenizing.words import Words
 _FEWEST_REPEATS = 3
 # A sentence in fewer documents than this share is a quotation, and too rare to make a false topic.
 _RAREST_BOILERPLATE = 0.01
-_OWN_WORDS = 12  # what a document needs of its own to do without its repeated sentences
+_CHANGED_PAIRS = 3  # what changing two neighbouring words makes new
+_OWN_WORDS = 8  # what a document needs of its own to do without its repeated sentences
 _SNIPPET_WORDS = 50  # up to this length, what repeats is a title or a name, and tells the topic
 _BANDS, _BAND_WIDTH = 8, 2  # of the MinHash signature
 # The share of their signatures on which near copies agree, by distinct words. In the shortest texts one word
@@ -38,12 +39,13 @@ def without_boilerplate(words: Words) -> Words:
 
 
 def _says_enough(words: Words, is_repeated: np.ndarray) -> np.ndarray:
-    """Count by pairs of words, so that a repeated sentence with one word changed adds little of its own."""
+    """Count runs of new pairs of words, so that a repeated sentence with a word changed adds nothing."""
     pairs = np.roll(words.terms, 1).astype(np.int64) * ~words.opens << 32 | words.terms
     known = np.sort(pairs[is_repeated])
     in_question = np.bincount(words.text_of[is_repeated], minlength=words.text_count) > 0
     others = np.flatnonzero(in_question[words.text_of] & ~is_repeated)
-    own = others[known.take(np.searchsorted(known, pairs[others]), mode="clip") != pairs[others]]
+    new = others[known.take(np.searchsorted(known, pairs[others]), mode="clip") != pairs[others]]
+    own = new[_CHANGED_PAIRS:][new[_CHANGED_PAIRS:] - new[:-_CHANGED_PAIRS] == _CHANGED_PAIRS]
     return np.bincount(words.text_of[own], minlength=words.text_count) >= _OWN_WORDS
 
 

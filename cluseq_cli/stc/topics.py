@@ -18,6 +18,8 @@ from cluseq_cli.stc.refining import refine
 from cluseq_cli.stc.weighting import document_vectors
 
 _PAIRS_COUNT_BELOW = 50  # documents; among more, some two are always alike, and a topic needs three
+# A text with many copies joins no topic if less of its weight than this lies in terms that others have.
+_LEAST_SHARED = 0.2
 log = logging.getLogger(__name__)
 
 
@@ -59,8 +61,10 @@ def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings
     group_of = group_of_text[collection.text_of]
     has_words = np.bincount(group_of_text[base.texts], minlength=vectors.shape[0]) > 0
     smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
-    found = refine(vectors, settings.granularity, settings.clusters)
-    found = _spread(_with_own_topics(found, has_words & (np.bincount(group_of) >= smallest)), group_of)
+    is_much_copied = has_words & (np.bincount(group_of) >= smallest)
+    stands_apart = is_much_copied & (vectors.row_sums(vectors.values**2) < _LEAST_SHARED)
+    found = refine(vectors.entries(~stands_apart[vectors.rows]), settings.granularity, settings.clusters)
+    found = _spread(_with_own_topics(found, is_much_copied), group_of)
     # Members of a dismissed topic fall back on their next best, which can change the order.
     kept = found.largest_first(smallest)
     if settings.clusters and len(kept) > settings.clusters:

@@ -34,6 +34,9 @@ class Vectors:
     def row_sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.rows, values, self.shape[0])
 
+    def per_entry(self, of_columns: np.ndarray | float) -> np.ndarray | float:
+        return of_columns[self.columns] if isinstance(of_columns, np.ndarray) else of_columns
+
     def with_values(self, values: np.ndarray) -> "Vectors":
         return replace(self, values=values)
 

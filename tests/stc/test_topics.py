@@ -1,0 +1,139 @@
+import json
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sklearn.metrics import adjusted_rand_score
+
+from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.stc.topics import find_topics
+from cluseq_cli.stc.vectors import Vectors
+
+
+def words(rng, prefix, count, vocabulary):
+    weights = [1 / (rank + 5) for rank in range(vocabulary)]
+    return [f"{prefix}{rank}" for rank in rng.choices(range(vocabulary), weights, k=count)]
+
+
+def articles(count=120, topics=4, length=150):
+    """A third of the words come from the topic's vocabulary, and the rest from one that all share."""
+    rng, truth = random.Random(1), [number % topics for number in range(count)]
+    drawn = [words(rng, f"t{topic}w", length // 3, 200) + words(rng, "w", length, 2000) for topic in truth]
+    return [" ".join(rng.sample(text, len(text))) for text in drawn], truth
+
+
+def labels(texts, **settings):
+    return find_topics(texts, TopicSettings(**settings)).clustering.labels().tolist()
+
+
+@pytest.fixture(scope="module")
+def tickets(samples):
+    rows = map(json.loads, (samples / "tickets.jsonl").read_text().splitlines())
+    return [f"{row['title']}\n\n{row['text']}" for row in rows]
+
+
+@given(arrays(np.int64, (7, 5), elements=st.integers(0, 3)))
+def test_sparse_product_matches_numpy(matrix):
+    dense, product = np.arange(15.0).reshape(5, 3), np.zeros((7, 3))
+    for rows, block in Vectors(*matrix.nonzero(), matrix[matrix > 0], matrix.shape).times(dense):
+        product[rows] = block
+    assert np.array_equal(product, matrix @ dense)
+
+
+@pytest.mark.parametrize(("count", "topics", "length"), [(60, 2, 150), (200, 8, 150), (600, 12, 18)])
+def test_the_number_of_topics_is_found(count, topics, length):
+    texts, truth = articles(count, topics, length)
+    assert adjusted_rand_score(truth, labels(texts)) > 0.95
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_order_does_not_matter_and_copies_stay_together(tickets, method):
+    texts = [*tickets, tickets[0]]
+    order = random.Random(0).sample(range(len(texts)), len(texts))
+    found = labels(texts, method=method)
+    assert labels([texts[place] for place in order], method=method) == [found[place] for place in order]
+    assert found[0] == found[-1]
+
+
+def test_pages_group_by_topic_and_not_by_site():
+    texts, truth = articles(topics=3)
+    rng = random.Random(2)
+    menus = ["\n\n".join(" ".join(words(rng, site, 8, 500)) for _ in range(60)) for site in "ab"]
+    topics = find_topics([f"{menus[number % 2]}\n\n{text}" for number, text in enumerate(texts)])
+    assert adjusted_rand_score(truth, topics.clustering.labels()) == 1
+    assert all(names[0].startswith("t") for names in topics.phrases)
+
+
+@pytest.mark.parametrize("changed", [1, 10, 60])
+def test_many_near_copies_are_one_topic_and_leave_the_others_alone(changed):
+    texts, truth = articles()
+    rng = random.Random(3)
+    original = words(rng, "copy", 200, 5000)
+    for _ in range(500):
+        copy = original.copy()
+        for place in rng.sample(range(200), changed):
+            copy[place] = f"w{rng.randrange(2000)}"
+        texts.append(". ".join(" ".join(copy[start : start + 20]) for start in range(0, 200, 20)))
+    assert adjusted_rand_score(truth + [9] * 500, labels(texts)) > 0.99
+
+
+@pytest.mark.parametrize("wanted", [2, 4, 5])
+def test_a_wanted_number_is_reached_without_fusing_topics(tickets, wanted):
+    free, found = labels(tickets), labels(tickets, clusters=wanted)
+    assert len(set(found) - {-1}) == wanted
+    assert len({pair for pair in zip(found, free, strict=True) if pair[0] >= 0}) == wanted
+
+
+def test_query_words_stay_out_of_names(tickets):
+    def firsts(query):
+        return {names[0] for names in find_topics(tickets, TopicSettings(query=query)).phrases}
+
+    assert "printer" in firsts("")
+    assert not {"printer", "Printer"} & firsts("Printers")
+
+
+def test_text_without_spaces_is_named_by_its_phrases():
+    texts = [
+        "北京大学的学生很多",
+        "我在北京大学读书",
+        "北京大学很美",
+        "今天天气预报有雨",
+        "天气预报说明天晴",
+        "看天气预报了吗",
+    ]
+    assert {names[0] for names in find_topics(texts).phrases} == {"北京大学", "天气预报"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ([], []),
+        (["red fox"], [-1]),
+        (["", "", "of the", "of the"], [-1] * 4),
+        (["red fox", "blue whale"], [-1, -1]),
+        (["red fox"] * 20, [0] * 20),
+        (["red fox runs", "red fox sleeps", ""], [0, 0, -1]),
+        ([f"printer is broken in room r{number}" for number in range(20)], [0] * 20),
+    ],
+)
+def test_tiny_and_degenerate_inputs(texts, expected, method):
+    assert labels(texts, method=method) == expected
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["ant", "bee", "cod", "dog", "the", ".", "7"]), max_size=9), max_size=12
+    ),
+    st.sampled_from(["default", "paper"]),
+    st.none() | st.integers(1, 4),
+)
+def test_every_topic_has_a_name(documents, method, clusters):
+    topics = find_topics(list(map(" ".join, documents)), TopicSettings(method=method, clusters=clusters))
+    assert len(topics.phrases) == len(topics.clustering.names) <= (clusters or 10)
+    assert all(topics.phrases)
