@@ -30,6 +30,11 @@ _UNSPACED = (
 # What no phrase crosses. A full stop inside "node.js" or a hyphen inside "e-mail" is none.
 _BREAK = r"""[.!?:;]["'”’)\]]*(?= )|(?<= )-+(?= )|[|…–—•·»。！？，、；：।؟]"""
 _BLANK_LINE = re.compile(r"\n\s*\n")
+# What is left in snippets, posts and tickets without being words: links, common tags, entities, colour codes.
+_DEBRIS = re.compile(
+    r"https?://\S+|</?(?:a|b|br|code|div|em|h[1-6]|i|img|li|mark|ol|p|pre|span|strong|ul)"
+    r"(?: [^<>=]*+=[^<>]*+| ?/)?>|&(?:amp|apos|gt|lt|nbsp|quot|#x?[0-9a-fA-F]+);|\x1b\[[0-9;]*m"
+)
 _STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
 _BROKEN, _CHUNK_END = -1, -2
 
@@ -82,7 +87,7 @@ def split_words(texts: Sequence[str], options: TokenOptions) -> Words:
 
 def word_spans(text: str) -> Iterator[tuple[int, int]]:
     """Locate the words of a text. Only labels and search hits need this, so it is worked out on demand."""
-    return map(re.Match.span, re.finditer(_word_pattern(text), text))
+    return map(re.Match.span, re.finditer(_word_pattern(text), _without_debris(text)))
 
 
 def terms_of(text: str, words: Words, options: TokenOptions) -> np.ndarray:
@@ -106,11 +111,18 @@ def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str
     return corpus_of_symbols(symbols, lengths, alphabet)
 
 
+def _without_debris(text: str) -> str:
+    """Blank it out, so that the words keep their places."""
+    if "<" in text or "&" in text or "://" in text or "\x1b" in text:
+        return _DEBRIS.sub(lambda found: " " * len(found[0]), text)
+    return text
+
+
 def _distinct_chunks(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the distinct runs without white space, which of them stands at each place, and text offsets."""
     number: defaultdict[str, int] = defaultdict(count().__next__)
     chunk_at, offsets = array("i"), [0]
-    for text in texts:
+    for text in map(_without_debris, texts):
         blocks = _BLANK_LINE.sub(" | ", text) if "\n" in text else text
         chunk_at.fromlist(list(map(number.__getitem__, f"| {blocks}".split())))
         offsets.append(len(chunk_at))

@@ -34,6 +34,11 @@ def test_paice_husk_agrees_with_nltk():
         ("Red fox. Blue\nwhale\n \nswims", {}, ["red", "fox", "", "blue", "whale", "", "swim"]),
         ("C++ or C#, node.js", {"stemmer": "none"}, ["c++", "c#", "node", "js"]),
         ("cafe\u0301 café ﬁsh hy\xadphen", {"stemmer": "none"}, ["café", "café", "fish", "hyphen"]),
+        (
+            '<a href="x">fish</a> &amp; <b>chips</b> https://t.example/1 List<T>',
+            {},
+            ["fish", "chip", "list", "t"],
+        ),
         ("willing will", {}, ["will"]),
         ("the red fox", {"stop_words": ("Fox",)}, ["the", "red"]),
         ("die Häuser und das Haus", {"language": "german"}, ["haus", "haus"]),
