@@ -3,6 +3,7 @@
 An engine is a set of steps for the loop, with the rule that places records in the trees that they leave.
 """
 
+import logging
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -16,13 +17,14 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.model_checks import require
 
-ENGINES = ("homology", "composition", "templates", "paper")
+ENGINES = ("homology", "markers", "composition", "templates", "paper")
 _ENGINE_OF_PRESET = {
     "protein": "homology",
     "text": "composition",
     "events": "composition",
     "log": "templates",
 }
+log = logging.getLogger(__name__)
 
 
 class Engine(Protocol):
@@ -65,6 +67,22 @@ def engine_of(model: Model) -> Engine:
 def choose_engine(corpus: Corpus, settings: Settings, workers: Workers) -> Engine:
     if settings.method == "cluseq-paper":
         return engine_named("paper")
-    if settings.tokens.tokens == "words" or settings.preset == "dna":
+    if settings.tokens.tokens == "words":
         return engine_named("composition")
+    if settings.preset == "dna":
+        return engine_named(_engine_for_dna(corpus, workers))
     return engine_named(_ENGINE_OF_PRESET[settings.preset])
+
+
+def _engine_for_dna(corpus: Corpus, workers: Workers) -> str:
+    from cluseq_cli.clustering.homology.probe import holds_gene_families
+    from cluseq_cli.clustering.markers.engine import holds_one_gene
+
+    if holds_one_gene(corpus, workers):
+        log.info("the sequences are versions of one gene or genome: comparing them by distance")
+        return "markers"
+    if holds_gene_families(corpus, workers):
+        log.info("most sequences have relatives: comparing them by alignment")
+        return "homology"
+    log.info("few sequences have relatives: comparing them by composition")
+    return "composition"

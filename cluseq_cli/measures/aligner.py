@@ -33,7 +33,7 @@ _VECTOR_BYTES = 64
 class Scoring(NamedTuple):
     """Made by `scoring`. The item type of `matrix` is the one that scores are summed in."""
 
-    matrix: np.ndarray  # LANES x LANES, flat; or empty, to score by `match` and `mismatch`
+    matrix: np.ndarray  # flat rows of LANES scores; or empty, to score by `match` and `mismatch`
     match: int
     mismatch: int
     gap_open: int  # the cost of a gap of one symbol
@@ -53,7 +53,7 @@ def scoring(
     item = np.int32 if wide else np.int16
     if isinstance(substitution, tuple):
         return Scoring(np.empty(0, item), *substitution, *gaps, local, int(np.iinfo(item).max))
-    matrix = np.pad(substitution, (0, LANES - len(substitution))).T.astype(item).ravel()
+    matrix = np.pad(substitution.T, ((0, 0), (0, LANES - len(substitution)))).astype(item).ravel()
     return Scoring(matrix, int(matrix.max()), int(matrix.min()), *gaps, local, int(np.iinfo(item).max))
 
 
@@ -95,7 +95,7 @@ def prepare(rules: Scoring, sequence: np.ndarray) -> tuple[np.ndarray, int, int]
     matrix = rules.matrix
     vectors = max((len(sequence) + LANES - 1) // LANES, 1)
     row = vectors * LANES
-    symbol_count = _PADDING if len(matrix) else 1
+    symbol_count = max(len(matrix) // LANES, 1)
     block = np.empty((3 + symbol_count) * row + _VECTOR_BYTES, matrix.dtype)
     tables = block[(-np.int64(block.ctypes.data) & _VECTOR_BYTES - 1) // matrix.itemsize :]
     beyond = _PADDING if len(matrix) else -1
@@ -135,7 +135,7 @@ def _carried_across_lanes(gaps: Vector, decay: Vector, nothing: Vector) -> Vecto
 @kernel
 def align(
     rules: Scoring, query: tuple[np.ndarray, int, int], target: np.ndarray, step: int, enough: int
-) -> tuple[int, int]:
+) -> tuple[np.int64 | int, int]:
     """Return the best score, and how many symbols of `target` it took to reach it.
 
     A `step` of -1 reads the target backwards. A local alignment ends once its score is above `enough`.

@@ -38,6 +38,12 @@ def grams_of(estimator: Estimator, sequences: Sequences, chosen: np.ndarray) -> 
     return grams
 
 
+def tree_of_each(estimator: Estimator, sequences: Sequences, chosen: np.ndarray) -> Forest:
+    """Make a tree of each chosen sequence alone, for scoring only: its grams are listed as they come."""
+    grams = grams_of(estimator, sequences, chosen)
+    return Forest(offsets_of(sequences.lengths[chosen]), grams, np.ones(len(grams), np.int32))
+
+
 def count_forest(estimator: Estimator, sequences: Sequences, members: Members, workers: Workers) -> Forest:
     """Count every position of every member into its tree."""
     order, offsets = group(members.tree, members.tree_count)

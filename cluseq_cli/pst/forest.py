@@ -21,6 +21,11 @@ class Members(NamedTuple):
         sequence = np.flatnonzero(labels >= 0)
         return cls(sequence, labels[sequence], int(labels.max(initial=-1)) + 1)
 
+    def on_strands(self, strands: int) -> "Members":
+        """Renumber for sequences in which each is followed by its other strand, if `strands` is 2."""
+        sequence = (strands * self.sequence[:, None] + np.arange(strands)).ravel()
+        return Members(sequence, np.repeat(self.tree, strands), self.tree_count)
+
 
 class Forest(NamedTuple):
     """Tree i is the distinct grams `offsets[i] : offsets[i + 1]` with their counts.

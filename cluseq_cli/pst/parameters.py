@@ -63,7 +63,7 @@ class TreeParameters:
         return replace(result, **{name: value for name, value in given.items() if value is not None})
 
     def estimator(self, alphabet: tuple[str, ...], background: np.ndarray) -> Estimator:
-        classes = self._class_of_each(alphabet)
+        classes = self.class_of_each(alphabet)
         symbol_bits = max(len(alphabet) - 1, 1).bit_length()
         class_bits = max(int(classes.max()), 1).bit_length()
         deepest = (GRAM_BITS - symbol_bits) // class_bits
@@ -89,7 +89,7 @@ class TreeParameters:
             float(self.local_pseudocount),
         )
 
-    def _class_of_each(self, alphabet: tuple[str, ...]) -> np.ndarray:
+    def class_of_each(self, alphabet: tuple[str, ...]) -> np.ndarray:
         if not self.classes:
             return np.arange(len(alphabet), dtype=np.int64)
         class_of = {letter: number for number, letters in enumerate(self.classes, 1) for letter in letters}

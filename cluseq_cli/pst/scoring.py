@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict, write_grams
 
@@ -79,6 +81,13 @@ def score_pairs(
         rows = order[offsets[first] : offsets[stop]]
         scores[rows], segments[rows] = result
     return scores, segments
+
+
+def score_every_pair(model: Model, sequences: Sequences, workers: Workers) -> Clustering:
+    sequence, tree = np.indices((sequences.size, model.forest.size)).reshape(2, -1)
+    pairs = Members(sequence, tree, model.forest.size)
+    scores, segments = score_pairs(model.forest, model.estimator, sequences, pairs, workers)
+    return Clustering(sequences.size, model.names, sequence, tree, scores, segments).best_first()
 
 
 def _score_batch(

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.ragged import offsets_of, spans
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.tokenizing.residues import encode_residues
 
@@ -30,3 +31,18 @@ def _first_strands(strands: Iterable[bytes], flipped: list[bool]) -> Iterator[by
         other = strand.translate(table)[::-1]
         flipped.append(other < strand)
         yield min(strand, other)
+
+
+def strand_count(preset: str, options: TokenOptions) -> int:
+    return 2 if preset == "dna" and options.strand == "both" and options.tokens is None else 1
+
+
+def on_strands(sequences: Sequences, strands: int) -> Sequences:
+    """Follow each sequence with its reverse complement, if `strands` is 2."""
+    if strands == 1:
+        return sequences
+    symbols, offsets = sequences
+    both = np.concatenate((symbols, COMPLEMENT[symbols[::-1]]))
+    starts = np.column_stack((offsets[:-1], len(both) - offsets[1:])).ravel()
+    lengths = np.repeat(sequences.lengths, 2)
+    return Sequences(spans(both, starts, lengths), offsets_of(lengths))

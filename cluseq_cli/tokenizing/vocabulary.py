@@ -5,7 +5,9 @@ from itertools import chain, pairwise, repeat
 
 import numpy as np
 
+from cluseq_cli.core import limits
 from cluseq_cli.core.corpus import UNKNOWN, Corpus, symbol_type
+from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import offsets_of
 
 
@@ -21,6 +23,10 @@ def corpus_of_tokens(records: Sequence[Sequence[str]], alphabet: Sequence[str] |
 
 def corpus_of_symbols(symbols: np.ndarray, lengths: np.ndarray, alphabet: Sequence[str]) -> Corpus:
     """Collect records that lie end to end in `symbols`."""
+    if len(alphabet) > limits.ALPHABET:
+        raise CluseqError(
+            f"the input has {len(alphabet):,} distinct symbols; the limit is {limits.ALPHABET:,}"
+        )
     flat = symbols.astype(symbol_type(alphabet), copy=False).data
     bounds = pairwise(offsets_of(lengths).tolist())
     return Corpus.from_encoded((flat[start:stop].tobytes() for start, stop in bounds), alphabet)

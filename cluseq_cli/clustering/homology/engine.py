@@ -1,0 +1,119 @@
+"""Trees gather near copies around seeds, and alignments merge the seeds into families."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cluseq_cli.clustering.homology import parameters as tuned
+from cluseq_cli.clustering.homology.comparer import Comparer
+from cluseq_cli.clustering.homology.growth import seed_of_each
+from cluseq_cli.clustering.homology.masking import masked
+from cluseq_cli.clustering.homology.merging import merge_seeds
+from cluseq_cli.clustering.homology.placement import place
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.contexts import telling_contexts as describe
+from cluseq_cli.pst.counting import background_of, count_forest
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.scoring import score_every_pair
+from cluseq_cli.tokenizing import dna, proteins
+
+__all__ = ["SMALLEST_CLUSTER", "accepts", "describe", "learn", "place", "score_all", "train"]
+SMALLEST_CLUSTER = 2
+_ALPHABETS = {"protein": proteins.ALPHABET, "dna": dna.ALPHABET}
+
+
+@dataclass(frozen=True)
+class _Grown:
+    """A corpus after the first run of the loop. Where both strands count, each is a sequence of its own."""
+
+    settings: Settings
+    comparer: Comparer
+    strands: int  # sequence i of the corpus is strands * i here, with its other strand next
+    sequences: Sequences
+    background: np.ndarray
+    seed_of: np.ndarray
+
+
+def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
+    grown = _grow(corpus, settings, workers)
+    seeds, seed = np.unique(grown.seed_of, return_inverse=True)
+    rule = tuned.STRICTNESS[settings.granularity].among(len(seeds))
+    family, needed = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer)
+    if grown.strands == 2:
+        family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
+    kept = np.bincount(family[seed[:: grown.strands]], corpus.weights, len(seeds)) >= SMALLEST_CLUSTER
+    members = Members.from_labels(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED)[family])
+    members = members._replace(sequence=seeds[members.sequence])
+    return _model(grown, members, members, rule, needed)
+
+
+def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
+    grown = _grow(corpus, settings, workers)
+    sizes = np.bincount(members.tree)
+    members = members.on_strands(grown.strands)
+    _, unlike = np.unique(
+        grown.seed_of[members.sequence] * members.tree_count + members.tree, return_index=True
+    )
+    representatives = Members(members.sequence[unlike], members.tree[unlike], members.tree_count)
+    rule = tuned.STRICTNESS["normal"]
+    return _model(grown, members, representatives, rule, rule.threshold(sizes))
+
+
+def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+    return score_every_pair(
+        model, masked(corpus.sequences, tuned.RESIDUES[model.preset].masking, workers), workers
+    )
+
+
+def accepts(model: Model) -> bool:
+    return model.alphabet == _ALPHABETS.get(model.preset) and model.rule.keys() == {"pair", "closeness"}
+
+
+def _grow(corpus: Corpus, settings: Settings, workers: Workers) -> _Grown:
+    residues = tuned.RESIDUES[settings.preset]
+    comparer = Comparer(residues, corpus.alphabet, workers)
+    strands = dna.strand_count(settings.preset, settings.tokens)
+    sequences = dna.on_strands(masked(corpus.sequences, residues.masking, workers), strands)
+    background = background_of(sequences, len(corpus.alphabet))
+    seed_of = seed_of_each(sequences, residues.tree.estimator(corpus.alphabet, background), comparer)
+    return _Grown(settings, comparer, strands, sequences, background, seed_of)
+
+
+def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Give one number to all the families that the pairs connect."""
+    number = np.arange(count)
+    while (number[first] != number[second]).any():
+        for one, other in ((first, second), (second, first)):
+            np.minimum.at(number, one, number[other])
+        number = number[number]
+    return number
+
+
+def _model(
+    grown: _Grown, members: Members, representatives: Members, rule: tuned.Strictness, needed: float
+) -> Model:
+    settings, alphabet = grown.settings, grown.comparer.alphabet
+    parameters = grown.comparer.residues.tree.changed(settings.tree, alphabet)
+    estimator = parameters.estimator(alphabet, grown.background)
+    order = np.argsort(representatives.tree, kind="stable")
+    chosen = np.sort(order[rank_in_run(representatives.tree[order]) < tuned.MOST_REPRESENTATIVES])
+    return Model(
+        preset=settings.preset,
+        tokens=settings.tokens,
+        alphabet=alphabet,
+        background=grown.background,
+        parameters=parameters,
+        engine="homology",
+        rule={"pair": rule.pair, "closeness": rule.closeness},
+        forest=count_forest(estimator, grown.sequences, members, grown.comparer.workers),
+        names=numbered(members.tree_count),
+        sizes=np.bincount(members.tree, minlength=members.tree_count),
+        thresholds=np.full(members.tree_count, needed),
+        representatives=grown.sequences.take(representatives.sequence[chosen]),
+        owners=representatives.tree[chosen],
+    )

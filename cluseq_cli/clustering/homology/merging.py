@@ -1,0 +1,130 @@
+"""The second run of the loop: the index proposes partners for the seeds' clusters, and alignments decide."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cluseq_cli.clustering.homology import parameters as tuned
+from cluseq_cli.clustering.homology.comparer import Comparer
+from cluseq_cli.clustering.homology.index import Index
+from cluseq_cli.clustering.homology.linkage import Groups, Linkage, discount, length_ratio
+from cluseq_cli.clustering.loop import State, Steps, run_loop
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.pairs import PairTable, pair_keys, pairs_of
+from cluseq_cli.core.ragged import offsets_of, rank_in_run
+
+_MOST_ROUNDS = 60
+_STRONG_HIT = 150  # a higher score is no better a lead
+_RETRY_BELOW = 0.85  # of the threshold that a pair failed at
+
+
+@dataclass
+class Merging(State):
+    """Labels are over the seeds. The threshold is the evidence that two single seeds need."""
+
+    rule: tuned.Strictness
+    linkage: Linkage
+    index: Index
+    weights: np.ndarray  # the sequences that each seed stands for
+    line: np.ndarray  # the seeds by cluster, those that merged early side by side
+    size_when_asked: np.ndarray  # for each cluster
+    leads: tuple[np.ndarray, np.ndarray, np.ndarray]  # two seeds, and how promising they look
+    failures: PairTable = field(default_factory=PairTable)  # two clusters, and the threshold to retry below
+
+
+def merge_seeds(
+    seeds: Sequences, weights: np.ndarray, rule: tuned.Strictness, comparer: Comparer
+) -> tuple[np.ndarray, float]:
+    """Return a family for each seed, and the last threshold."""
+    count = seeds.size
+    usable = np.flatnonzero(seeds.lengths) if count <= tuned.FEW_SEEDS else np.empty(0, np.int64)
+    first, second = usable[np.array(np.triu_indices(len(usable), 1))]
+    state = Merging(
+        labels=np.arange(count),
+        threshold=0.0,
+        rule=rule,
+        linkage=Linkage(seeds, comparer, rule.closeness),
+        index=comparer.index(seeds, rule.search(comparer.residues)),
+        weights=weights,
+        line=np.arange(count),
+        size_when_asked=np.zeros(count),
+        leads=(first, second, np.full(len(first), 1e-3)),
+    )
+    _adjust_threshold(state)
+    run_loop(state, Steps(_MOST_ROUNDS, consolidate=_consolidate, adjust_threshold=_adjust_threshold))
+    return state.labels, state.threshold
+
+
+def _adjust_threshold(state: Merging) -> None:
+    state.threshold = state.rule.threshold(np.bincount(state.labels, state.weights))
+
+
+def _consolidate(state: Merging) -> None:
+    sizes = np.bincount(state.labels, minlength=len(state.labels))
+    groups = Groups(state.line, offsets_of(sizes), sizes)
+    _gather_leads(state, groups)
+    first, second, promise = _candidates(state, sizes)
+    needed = state.threshold - discount(state.rule.pair, sizes[first], sizes[second])
+    untried = needed < state.failures.get(first, second, np.inf)
+    while untried.any():
+        rows = np.flatnonzero(untried)
+        rows = rows[_favourites(first[rows], second[rows], promise[rows], state.rule.partners)]
+        untried[rows] = False
+        merge, strength, hope = state.linkage.judge(groups, first[rows], second[rows], needed[rows])
+        retry_below = np.minimum(_RETRY_BELOW * needed[rows], hope)
+        state.failures.put(first[rows[~merge]], second[rows[~merge]], retry_below[~merge])
+        if merge.any():
+            rows = rows[merge][np.argsort(-strength[merge], kind="stable")]
+            _merge(state, sizes, first[rows], second[rows])
+            return
+
+
+def _gather_leads(state: Merging, groups: Groups) -> None:
+    """Let some seeds of each cluster that has doubled since it last asked search for relatives outside it."""
+    labels, seeds, askers = state.labels, state.linkage.seeds, state.rule.askers
+    due = groups.sizes >= 2 * state.size_when_asked
+    state.size_when_asked[due] = groups.sizes[due]
+    cluster = labels[state.line]
+    asking = np.sort(
+        state.line[due[cluster] & (rank_in_run(cluster) * askers % groups.sizes[cluster] < askers)]
+    )
+    hits = state.linkage.comparer.hits(state.index, seeds, asking, (labels[asking], labels))
+    found = asking[hits.query], hits.representative
+    # Relatives of one length go first, so that domains gather before the proteins that join them.
+    promise = np.minimum(hits.score, _STRONG_HIT) - state.index.search.least_score + hits.score / _STRONG_HIT
+    new = (*found, promise * length_ratio(seeds, *found))
+    first, second, promise = (np.concatenate(column) for column in zip(state.leads, new, strict=True))
+    apart = labels[first] != labels[second]
+    state.leads = first[apart], second[apart], promise[apart]
+
+
+def _candidates(state: Merging, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sum the leads between each two clusters."""
+    keys = pair_keys(state.labels[state.leads[0]], state.labels[state.leads[1]])
+    keys, row = np.unique(keys, return_inverse=True)
+    first, second = pairs_of(keys)
+    askers = np.minimum(np.minimum(sizes[first], sizes[second]), state.rule.askers)
+    return first, second, np.bincount(row, state.leads[2], len(keys)) / np.sqrt(askers)
+
+
+def _favourites(first: np.ndarray, second: np.ndarray, promise: np.ndarray, each: int) -> np.ndarray:
+    """Return the rows that are among the most promising of either of their clusters."""
+    cluster = np.concatenate((first, second))
+    order = np.lexsort((-np.tile(promise, 2), cluster))
+    return np.unique(order[rank_in_run(cluster[order]) < each] % len(first))
+
+
+def _merge(state: Merging, sizes: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
+    """Merge in the given order. A cluster takes in others until it has doubled, and then is judged afresh."""
+    swap = sizes[first] < sizes[second]
+    target, room, hosts = np.arange(len(sizes)), sizes.tolist(), set()
+    for host, guest in np.where(swap, (second, first), (first, second)).T.tolist():
+        if room[host] > 0 and guest not in hosts and target[guest] == guest:
+            target[guest] = host
+            hosts.add(host)
+            room[host] -= room[guest]
+            room[guest] = 0
+    labels = target[state.labels]
+    state.line = state.line[np.argsort((2 * labels + (labels != state.labels))[state.line], kind="stable")]
+    state.labels = labels
+    state.linkage.known.drop_within(labels)

@@ -1,0 +1,130 @@
+"""The tuned constants of the homology engine. Evidence is in nats: minus the log of a pair's E-value."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.clustering.homology.index import Search
+from cluseq_cli.clustering.homology.masking import Masking
+from cluseq_cli.measures.aligner import blosum62
+from cluseq_cli.pst.parameters import TreeParameters
+
+
+@dataclass(frozen=True)
+class Residues:
+    """What follows from the kind of sequence."""
+
+    tree: TreeParameters
+    masking: Masking
+    substitution: Callable[[tuple[str, ...]], np.ndarray]
+    gaps: tuple[int, int]
+    nats_per_point: float  # Karlin and Altschul's lambda for these scores
+    chance_factor: float  # and their K
+    variety: float  # the number of equally common classes that would match by chance as often
+    near: Search  # for near copies
+    far: Search  # for any relative
+    placing: Search  # for the families of a model
+
+
+def _base_scores(alphabet: tuple[str, ...]) -> np.ndarray:
+    return np.where(np.eye(len(alphabet)), 2, -3)
+
+
+RESIDUES = {
+    "protein": Residues(
+        # Contexts in ten classes let a tree of one sequence recognise relatives. The root keeps to the
+        # background, as composition alone is no sign of descent; the local null discounts biased runs.
+        tree=TreeParameters(
+            depth=4,
+            smoothing=(1e9, 300, 30, 10, 5),
+            background_share=0.2,
+            classes=("LVIM", "C", "A", "G", "ST", "P", "FYW", "EDNQ", "KR", "H"),
+            local_reach=10,
+            local_pseudocount=30,
+        ),
+        masking=Masking(window=16, equal_pairs=24, repeats=3),
+        substitution=blosum62,
+        gaps=(12, 1),
+        nats_per_point=0.267,
+        chance_factor=0.041,
+        variety=7.3,
+        near=Search(crowding=1, stride=3, flank_matches=8, shortlist=6, least_score=60, hits=2),
+        far=Search(crowding=64, stride=1, flank_matches=7, shortlist=24, least_score=42, hits=4),
+        placing=Search(crowding=32, stride=1, flank_matches=7, shortlist=16, least_score=38, hits=3),
+    ),
+    "dna": Residues(
+        tree=TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2),
+        masking=Masking(window=32, equal_pairs=230, repeats=11),  # runs of one or two bases
+        substitution=_base_scores,
+        gaps=(7, 2),
+        nats_per_point=0.625,
+        chance_factor=0.41,
+        variety=4,
+        near=Search(crowding=1, stride=4, flank_matches=13, shortlist=6, least_score=80, hits=2),
+        far=Search(crowding=4, stride=1, flank_matches=11, shortlist=24, least_score=34, hits=4),
+        placing=Search(crowding=4, stride=1, flank_matches=11, shortlist=16, least_score=34, hits=3),
+    ),
+}
+
+# Growth gathers near copies around seeds, so that only the seeds need aligning.
+FIRST_SAMPLES = 256
+SAMPLE_GROWTH = 4
+JOINING_EVIDENCE = 14.0  # a tree's log similarity, less the log of the length
+JOINING_COVER = 0.5  # of the longer of the two, so that a two-domain seed cannot tie two families
+
+
+@dataclass(frozen=True)
+class Strictness:
+    """Two clusters of m and n seeds merge when the mean evidence of their pairs is above
+
+    floor + pair / sqrt(m n) + caution * ln(families / FEW_FAMILIES).
+    """
+
+    floor: float = 0.9  # unrelated families average up to about 0.6
+    pair: float = 13.0
+    caution: float = 3.0  # the more families there are, the less likely any two clusters are of one
+    closeness: float = 0.0  # the least mean evidence, as a share of what a sequence has with itself
+    partners: int = 1  # tried for each cluster in a round
+    askers: int = 6  # seeds of a cluster that search for partners
+    thorough: bool = False  # in that search
+
+    def among(self, seed_count: int) -> "Strictness":
+        """A tiny input has few pairs in which chance could strike."""
+        return replace(self, pair=min(self.pair, math.log(seed_count**2 / 2) + TINY_INPUT_EVIDENCE))
+
+    def threshold(self, sizes: np.ndarray) -> float:
+        """Return the evidence for two single seeds. Families are counted by the entropy of their sizes."""
+        shares = sizes[sizes > 0] / sizes.sum()
+        log_families = -float(np.sum(shares * np.log(shares)))
+        return self.floor + self.pair + self.caution * max(log_families - math.log(FEW_FAMILIES), 0.0)
+
+    def search(self, residues: Residues) -> Search:
+        far = residues.far
+        wider = far._replace(flank_matches=far.flank_matches - 1, least_score=far.least_score - 8)
+        return wider._replace(shortlist=128, hits=12) if self.thorough else far
+
+
+STRICTNESS = {
+    "fine": Strictness(closeness=0.035, caution=1.0),
+    "normal": Strictness(),
+    "coarse": Strictness(floor=0.2, pair=9.0, caution=0.5, partners=3, askers=20, thorough=True),
+}
+FEW_FAMILIES = 30
+TINY_INPUT_EVIDENCE = 7.0  # one false merge in a thousand such inputs
+MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
+FEW_SEEDS = 50  # up to this many, every pair is a candidate
+
+SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt
+SMALL_SAMPLE = 12  # this many are always on offer
+PAIRS_PER_SEED = 3  # beyond that; more would only repeat what each seed says
+DOUBT = 2.2  # standard errors
+CHANCE_SPREAD = 1.3  # of the evidence of unrelated pairs
+CLIP, LEAST_CLIP = 3.5, 6.0  # times the threshold, and in nats: a few strong pairs cannot carry a merge
+ENOUGH_EVIDENCE = 60.0  # an alignment stops here, unless closeness is wanted
+# Strong pairs beside many unrelated ones are the sign of a shared second domain.
+STRONG_EVIDENCE, STRONG_SHARE = 20.0, 0.1
+NO_EVIDENCE, UNRELATED_SHARE = 2.0, 0.35
+
+MOST_REPRESENTATIVES = 400  # of a cluster, in a model

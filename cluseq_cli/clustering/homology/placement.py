@@ -1,0 +1,56 @@
+"""Put sequences in a model's families. The index names a few, and ever dearer tests confirm them."""
+
+import numpy as np
+
+from cluseq_cli.clustering.homology import parameters as tuned
+from cluseq_cli.clustering.homology.comparer import Comparer
+from cluseq_cli.clustering.homology.linkage import Groups, Linkage, discount
+from cluseq_cli.clustering.homology.masking import masked
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.ragged import group, offsets_of, rank_in_run
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.scoring import score_pairs
+
+
+def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+    comparer = Comparer(tuned.RESIDUES[model.preset], model.alphabet, workers)
+    sequences = masked(corpus.sequences, comparer.residues.masking, workers)
+    query, relative = _candidates(model, sequences, comparer)
+    pairs = Members(query, model.owners[relative], model.forest.size)
+    scores, segments = score_pairs(model.forest, model.estimator, sequences, pairs, workers)
+    needed = model.thresholds[pairs.tree]
+    fits = scores - np.log(sequences.lengths[query]) > needed
+
+    rows = np.flatnonzero(~fits)
+    aligned = (sequences, query[rows]), (model.representatives, relative[rows])
+    fits[rows] = comparer.evidence(*aligned, tuned.ENOUGH_EVIDENCE) > needed[rows]
+
+    rows = np.flatnonzero(np.bincount(query, fits)[query] == 0)
+    fits[rows] = _would_merge(model, sequences.take(query[rows]), pairs.tree[rows], comparer)
+    return Clustering(len(corpus), model.names, query, pairs.tree, scores, segments).rows(fits).best_first()
+
+
+def _candidates(model: Model, sequences: Sequences, comparer: Comparer) -> tuple[np.ndarray, np.ndarray]:
+    """Pair each sequence with its likeliest relative in a few families, or in one if that is plain enough."""
+    if "index" not in model.derived:
+        model.derived["index"] = comparer.index(model.representatives, comparer.residues.placing)
+    groups = np.full(sequences.size, -1), model.owners
+    hits = comparer.hits(model.derived["index"], sequences, np.arange(sequences.size), groups)
+    strong = hits.score >= comparer.residues.near.least_score
+    worthwhile = strong | ~strong[np.arange(len(strong)) - rank_in_run(hits.query)]
+    return hits.query[worthwhile], hits.representative[worthwhile]
+
+
+def _would_merge(model: Model, strays: Sequences, trees: np.ndarray, comparer: Comparer) -> np.ndarray:
+    """Judge each stray against a family as the loop would: weak evidence from many members adds up."""
+    known = model.representatives
+    lengths = np.concatenate((known.lengths, strays.lengths))
+    everything = Sequences(np.concatenate((known.symbols, strays.symbols)), offsets_of(lengths))
+    own = model.forest.size + np.arange(strays.size)
+    order, offsets = group(np.concatenate((model.owners, own)), model.forest.size + strays.size)
+    groups = Groups(order, offsets, np.diff(offsets))
+    needed = model.thresholds[trees] - discount(model.rule["pair"], groups.sizes[own], groups.sizes[trees])
+    return Linkage(everything, comparer, model.rule["closeness"]).judge(groups, own, trees, needed).merge

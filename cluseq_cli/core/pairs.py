@@ -1,0 +1,39 @@
+"""Unordered pairs of numbers below 2**31, in bulk."""
+
+import numpy as np
+
+
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
+
+
+def pairs_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+class PairTable:
+    """A number for each of some pairs."""
+
+    def __init__(self) -> None:
+        self._keys, self._values = np.empty(0, np.int64), np.empty(0)
+
+    def get(self, first: np.ndarray, second: np.ndarray, missing: float) -> np.ndarray:
+        keys = pair_keys(first, second)
+        if not len(self._keys):
+            return np.full(len(keys), missing)
+        rows = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
+        return np.where(self._keys[rows] == keys, self._values[rows], missing)
+
+    def put(self, first: np.ndarray, second: np.ndarray, values: np.ndarray) -> None:
+        """Add the pairs in front of any older values, which `get` then no longer reaches."""
+        keys = pair_keys(first, second)
+        order = np.argsort(keys, kind="stable")
+        rows = np.searchsorted(self._keys, keys[order])
+        self._keys = np.insert(self._keys, rows, keys[order])
+        self._values = np.insert(self._values, rows, values[order])
+
+    def drop_within(self, labels: np.ndarray) -> None:
+        """Forget the pairs whose two ends have one label."""
+        first, second = pairs_of(self._keys)
+        apart = labels[first] != labels[second]
+        self._keys, self._values = self._keys[apart], self._values[apart]
