@@ -9,9 +9,19 @@ from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
 from cluseq_cli.commands.build_pst import save_model
 from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import OUTPUTS, Output
-from cluseq_cli.commands.parts import INPUT, OUTPUT, bundle, command, only_for, option, paths_of
+from cluseq_cli.commands.parts import (
+    INPUT,
+    INPUT_OR_FOLDER,
+    OUTPUT,
+    bundle,
+    command,
+    only_for,
+    option,
+    paths_of,
+)
 from cluseq_cli.commands.rival_options import check_method_options, rival_options
 from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import RIVALS
@@ -21,7 +31,7 @@ if TYPE_CHECKING:
     from cluseq_cli.clustering.rivals import Groups
     from cluseq_cli.core.records import Records
     from cluseq_cli.core.workers import Workers
-    from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.reading.inputs import RecordSource
     from cluseq_cli.writing.page import ClusterPage
 
 
@@ -65,8 +75,10 @@ class Extras:
     options.run_summary_option,
 )
 @judging_options
+@document_options
 @options.reading_options
 @setting.token_options
+@setting.word_token_options
 @setting.tree_options
 @setting.paper_options
 @rival_options
@@ -111,7 +123,7 @@ def cluster(
     check_method_options([settings.method])
     only_for("--method cluseq or cluseq-paper", settings.method not in RIVALS, "save_model")
     if extras.split is not None:
-        check_split(extras.split, paths_of(INPUT, OUTPUT))
+        check_split(extras.split, paths_of(INPUT, INPUT_OR_FOLDER, OUTPUT))
     inputs, fitted = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
@@ -151,13 +163,13 @@ def _page(records: "Records", families: "Families | Groups") -> "ClusterPage":
 
 
 def _write_members(
-    extras: Extras, output: Output, inputs: "Inputs", records: "Records", families: "Families | Groups"
+    extras: Extras, output: Output, inputs: "RecordSource", records: "Records", families: "Families | Groups"
 ) -> None:
     from cluseq_cli.writing import records as written
     from cluseq_cli.writing.summaries import choose_representatives, summary_table
 
     clustering = families.clustering
-    record_format = written.record_format_of(inputs.preset, from_events=inputs.from_events)
+    record_format = written.record_format_of(inputs.layout, inputs.preset)
     if extras.summary or extras.representatives:
         chosen = choose_representatives(clustering, families.sequence_of)
     if extras.summary:

@@ -64,7 +64,7 @@ def _question(
 
 
 def _in_format_of(view: str, output: Output) -> Output:
-    from cluseq_cli.writing.files import extension
+    from cluseq_cli.core.paths import extension
 
     chosen = output.chosen_format or _EXTENSIONS.get(extension(output.path), _FORMATS[view][0])
     if chosen not in _FORMATS[view]:

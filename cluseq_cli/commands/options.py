@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cluseq_cli.commands.parts import INPUT, OUTPUT, bundle, option
+from cluseq_cli.commands.parts import INPUT_OR_FOLDER, OUTPUT, bundle, option
 from cluseq_cli.commands.terminal import be_quiet, progress_bar
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM, ReadOptions
+from cluseq_cli.core.paths import extension
+from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM, DocumentOptions, ReadOptions
 
 if TYPE_CHECKING:
     from cluseq_cli.core.workers import Workers
@@ -29,14 +30,10 @@ class Output:
 
     @property
     def format(self) -> str:
-        from cluseq_cli.writing.files import extension
-
         return self.chosen_format or ("json" if extension(self.path) == ".json" else "tsv")
 
     def beside(self, path: str) -> "Output":
         """Another table of the same run. It follows --format, unless its own name says otherwise."""
-        from cluseq_cli.writing.files import extension
-
         return Output(path, None if extension(path) in (".json", ".tsv") else self.chosen_format)
 
     def write(self, table: "Table") -> None:
@@ -59,11 +56,15 @@ def _encoding(name: str) -> str:
 
 
 def _read_options(
-    encoding: str, session_field: str | None, event_field: str | None, time_field: str | None
+    encoding: str,
+    session_field: str | None,
+    event_field: str | None,
+    time_field: str | None,
+    documents: DocumentOptions | None = None,
 ) -> ReadOptions:
     if (session_field or event_field or time_field) and not (session_field and event_field):
         raise CluseqError("a table of events needs both --session-field and --event-field")
-    return ReadOptions(encoding, session_field, event_field, time_field)
+    return ReadOptions(encoding, session_field, event_field, time_field, documents or DocumentOptions())
 
 
 def _workers(threads: int | None, scheduler: str | None) -> "Workers":
@@ -81,7 +82,7 @@ def _workers(threads: int | None, scheduler: str | None) -> "Workers":
     return workers
 
 
-inputs_argument = click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT)
+inputs_argument = click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT_OR_FOLDER)
 
 path_option = option(
     "-o", "--output", "path", type=OUTPUT, default=STANDARD_STREAM, help="Write here, not to standard output."

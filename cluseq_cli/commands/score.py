@@ -10,6 +10,7 @@ import click
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
 from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, bundle, command, option
@@ -22,14 +23,16 @@ if TYPE_CHECKING:
     from cluseq_cli.core.workers import Workers
     from cluseq_cli.evaluation.truth import Labeller, Truth
     from cluseq_cli.pst.model import Model
-    from cluseq_cli.reading.inputs import Inputs
+    from cluseq_cli.reading.inputs import RecordSource
     from cluseq_cli.writing.tables import Table
 
 _ROWS_IN_MEMORY = 1_000_000  # with --all, batches are cut to about this many pairs
 
 
 @dataclass(frozen=True)
-class Layout:
+class Rows:
+    """What the table shows."""
+
     every_pair: bool
     descriptions: bool
 
@@ -45,26 +48,26 @@ class _Stream:
     placed: list["np.ndarray"] = field(default_factory=list)
     truth: "Truth | None" = None
 
-    def tables(self, inputs: "Inputs", layout: Layout, workers: "Workers") -> Iterator["Table"]:
+    def tables(self, inputs: "RecordSource", rows: Rows, workers: "Workers") -> Iterator["Table"]:
         from cluseq_cli.clustering.pipeline import score_texts
         from cluseq_cli.writing.assignments import assignment_table
 
-        most = _ROWS_IN_MEMORY // max(len(self.model.names), 1) + 1 if layout.every_pair else None
-        for records in inputs.batches(most):
+        rows_per_record = max(len(self.model.names), 1) if rows.every_pair else 1
+        for records in inputs.batches(_ROWS_IN_MEMORY // rows_per_record + 1):
             clustering = score_texts(records.texts, self.model, workers)
             self.records += len(records)
             self.sizes += clustering.sizes()
             if self.labeller:
                 self.labeller.add(records)
                 self.placed.append(clustering.labels())
-            if layout.every_pair:
+            if rows.every_pair:
                 clustering = score_texts(records.texts, self.model, workers, every_pair=True)
             yield assignment_table(
                 records,
                 clustering,
                 sources=inputs.several,
-                descriptions=layout.descriptions,
-                every_row=layout.every_pair,
+                descriptions=rows.descriptions,
+                every_row=rows.every_pair,
             )
         # Before the table is complete, so that labels that fit nothing leave no output file.
         self.truth = self.labeller.truth() if self.labeller else None
@@ -75,8 +78,8 @@ class _Stream:
 @options.inputs_argument
 @options.output_options
 @bundle(
-    "layout",
-    Layout,
+    "rows",
+    Rows,
     option(
         "--all", "every_pair", is_flag=True, help="Write a row for every pair of record and tree, best first."
     ),
@@ -84,6 +87,7 @@ class _Stream:
 )
 @options.run_summary_option
 @judging_options
+@document_options
 @options.reading_options
 @setting.separator_option
 @options.worker_options
@@ -92,7 +96,7 @@ def score(
     model_path: str,
     paths: tuple[str, ...],
     output: Output,
-    layout: Layout,
+    rows: Rows,
     run_summary: str | None,
     judge: Judge,
     reading: ReadOptions,
@@ -119,8 +123,8 @@ def score(
     inputs, fitted = open_inputs(paths, asked, reading, of_model=True)
     if (bar := progress_bar()) and not (output.path == STANDARD_STREAM and sys.stdout.isatty()):
         bar.follow("scoring", inputs.bytes_read, inputs.size())
-    stream = _Stream(replace(model, tokens=fitted.tokens), judge.labeller(paths, reading.encoding))
-    output.write_parts(stream.tables(inputs, layout, workers))
+    stream = _Stream(replace(model, tokens=fitted.tokens), judge.labeller(inputs.paths, reading.encoding))
+    output.write_parts(stream.tables(inputs, rows, workers))
     evaluation = None
     if stream.truth:
         labels = np.concatenate(stream.placed)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from cluseq_cli.commands.documents import WORD_OPTIONS, WORDS, word_options, word_tokens
 from cluseq_cli.commands.options import READING, RUNNING
 from cluseq_cli.commands.parts import bundle, only_for, option, regex
 from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
@@ -30,6 +31,13 @@ def _size(text: str) -> int:
     if size < 1:
         raise ValueError(f"{text!r} is not a size such as 500K or 5M")
     return size
+
+
+def _word_tokens(
+    tokens: TokenOptions, unit: str | None, stemmer: str | None, language: str, stop_words: str | None
+) -> TokenOptions:
+    only_for("--tokens words", unit, *WORD_OPTIONS)
+    return word_tokens(stemmer, language, stop_words) if unit else tokens
 
 
 def _tree_options(
@@ -100,6 +108,18 @@ token_options = bundle(
         section=READING,
         help="A variable part of log lines, beside those found anyway; repeatable.",
     ),
+)
+word_token_options = bundle(  # goes below token_options, whose bundle it takes
+    "tokens",
+    _word_tokens,
+    option(
+        "--tokens",
+        "unit",
+        type=click.Choice(["words"]),
+        section=WORDS,
+        help="Read documents and folders as `stc` does, with stemmed words as the symbols.",
+    ),
+    word_options,
 )
 tree_options = bundle(
     "tree",

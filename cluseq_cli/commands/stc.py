@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 INSTEAD = "In place of the topics"
 _TOPIC_OPTIONS = ("summary", "descriptions", "run_summary", "html", "labels", "label_pattern", "clusters")
 _TOPICS_SHOWN = 30  # on a terminal
-_MOST_SOURCE_COLUMNS = 50  # in the summary; a folder of pages would get one for each page
 log = logging.getLogger(__name__)
 
 
@@ -156,8 +155,7 @@ def _write_topics(extras: Extras, output: Output, found: "Documents", topics: "T
         from cluseq_cli.writing.summaries import choose_representatives, summary_table
 
         chosen = choose_representatives(clustering, topics.sequence_of)
-        by_source = found.several and len(found.files) <= _MOST_SOURCE_COLUMNS
-        table = summary_table(records, clustering, chosen, {"phrases": topics.phrases}, sources=by_source)
+        table = summary_table(records, clustering, chosen, {"phrases": topics.phrases}, sources=found.several)
         output.beside(extras.summary).write(table)
     # Someone who only looks wants the topics, not a row for each document.
     is_looking = output == Output() and sys.stdout.isatty() and not extras.descriptions

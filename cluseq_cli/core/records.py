@@ -2,8 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
 
 EVENT_SEPARATOR = "\t"  # in the text of a session that was built from single events, which may hold spaces
+
+
+class Layout(StrEnum):
+    """How records lie in their files."""
+
+    SEQUENCES = "sequences"
+    LINES = "lines"
+    EVENT_TABLE = "a table of events"
+    ACCESS_LOG = "an access log"
+    DOCUMENTS = "documents"
 
 
 @dataclass

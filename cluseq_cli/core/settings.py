@@ -10,6 +10,16 @@ QUALITY_MEASURES = ("purity", "precision", "recall", "f1", "accuracy", "ari", "n
 
 
 @dataclass(frozen=True)
+class DocumentOptions:
+    """How files become documents. A field that is not named is found by its usual names."""
+
+    lines: bool = False
+    id_field: str | None = None
+    title_field: str | None = None
+    text_fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """How files become records."""
 
@@ -17,6 +27,7 @@ class ReadOptions:
     session_field: str | None = None  # these three name the columns of a table of events
     event_field: str | None = None
     time_field: str | None = None
+    documents: DocumentOptions = DocumentOptions()  # with words as tokens
 
 
 LINKAGES = ("average", "single", "complete")
@@ -95,16 +106,6 @@ LANGUAGES = (
     *("hindi", "hungarian", "indonesian", "italian", "norwegian", "persian", "polish", "portuguese"),
     *("romanian", "russian", "spanish", "swedish", "turkish"),
 )
-
-
-@dataclass(frozen=True)
-class DocumentOptions:
-    """How files become documents. A field that is not named is found by its usual names."""
-
-    lines: bool = False
-    id_field: str | None = None
-    title_field: str | None = None
-    text_fields: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

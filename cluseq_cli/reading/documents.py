@@ -8,6 +8,7 @@ from itertools import repeat
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import extension
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import DEFAULT_ENCODING, DocumentOptions
 from cluseq_cli.core.wording import counted
@@ -17,7 +18,6 @@ from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.notes import Notes
-from cluseq_cli.writing.files import extension
 
 TITLE_END = "\n\n"
 _EXTENSIONS = {

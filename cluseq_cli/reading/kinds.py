@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from pathlib import PurePath
 
+from cluseq_cli.core.paths import extension
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.lines import without_colours
 
@@ -20,7 +21,7 @@ _FORMAT_STARTS = {
     "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
 }
 _RESIDUES_BELOW_HEADER = re.compile(r"\s*+[>@].*+\n[A-Za-z]{20,}+\n")
-_SEQUENCE_NAME = re.compile(r"\.(fa|fas|fasta|faa|fna|ffn|fq|fastq)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_SEQUENCE_EXTENSIONS = (".fa", ".fas", ".fasta", ".faa", ".fna", ".ffn", ".fq", ".fastq")
 _LOG_NAME = re.compile(r"\.log(?![a-z])", re.IGNORECASE)
 _TIMESTAMP = re.compile(
     r"\d:\d\d:\d|\d{4}[-/.]\d\d[-/.]\d\d[ T_-]\d"  # a time of day, or a date and an hour
@@ -49,7 +50,7 @@ def starts_with_residues(file: TextFile) -> bool:
 
 
 def has_sequence_name(path: str) -> bool:
-    return bool(_SEQUENCE_NAME.search(path))
+    return extension(path) in _SEQUENCE_EXTENSIONS
 
 
 def has_log_name(path: str) -> bool:

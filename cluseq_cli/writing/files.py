@@ -13,17 +13,11 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import COMPRESSIONS
 from cluseq_cli.core.settings import STANDARD_STREAM
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _DESCRIPTOR_OF = {STANDARD_STREAM: 1, "/dev/stdout": 1, "/dev/stderr": 2}
 _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
-
-
-def extension(path: str) -> str:
-    """Return the extension in lower case, looking past that of a compression."""
-    name = Path(path.lower())
-    return (name.with_suffix("") if name.suffix in _COMPRESSIONS else name).suffix
 
 
 def check_outputs(outputs: Iterable[str], inputs: Iterable[str]) -> None:
@@ -68,7 +62,7 @@ def open_output(path: str) -> Iterator[IO[str]]:
     """The same for UTF-8 text, which is compressed if the name asks for it."""
     with ExitStack() as stack:
         stream = stack.enter_context(open_binary_output(path))
-        if (suffix := Path(path).suffix) in _COMPRESSIONS:
+        if (suffix := Path(path).suffix) in COMPRESSIONS:
             from xopen import xopen
 
             stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))

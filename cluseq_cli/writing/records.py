@@ -13,7 +13,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import group
-from cluseq_cli.core.records import EVENT_SEPARATOR, Records
+from cluseq_cli.core.records import EVENT_SEPARATOR, Layout, Records
 from cluseq_cli.writing.files import open_output
 
 
@@ -33,6 +33,9 @@ def _json_line(**fields: str) -> str:
 
 
 EVENTS = RecordFormat("jsonl", _events)
+DOCUMENTS = RecordFormat(
+    "jsonl", lambda records, row: _json_line(id=records.ids[row], text=records.texts[row])
+)
 FASTA = RecordFormat("fasta", lambda records, row: f">{records.descriptions[row]}\n{records.texts[row]}\n")
 LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
 LOG = LINES._replace(extension="log")
@@ -40,8 +43,9 @@ LOG = LINES._replace(extension="log")
 _SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|txt|log|jsonl)")
 
 
-def record_format_of(preset: str, *, from_events: bool) -> RecordFormat:
-    return EVENTS if from_events else {"protein": FASTA, "dna": FASTA, "log": LOG}.get(preset, LINES)
+def record_format_of(layout: Layout, preset: str) -> RecordFormat:
+    lines = LOG if preset == "log" else LINES
+    return {Layout.SEQUENCES: FASTA, Layout.LINES: lines, Layout.DOCUMENTS: DOCUMENTS}.get(layout, EVENTS)
 
 
 def write_records(path: str, records: Records, rows: np.ndarray, record_format: RecordFormat) -> None:

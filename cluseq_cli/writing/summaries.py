@@ -12,6 +12,8 @@ from cluseq_cli.evaluation.quality import Evaluation
 from cluseq_cli.writing.assignments import pick
 from cluseq_cli.writing.tables import Column, Text, write_json, write_table
 
+_FEW_SOURCES = 50
+
 
 def choose_representatives(clustering: Clustering, tie_ranks: np.ndarray) -> np.ndarray:
     """Return each cluster's member of highest score; among equals, that of lowest rank and then the first.
@@ -39,8 +41,10 @@ def summary_table(
         "representative": pick(records.ids, representatives),
     }
     table |= {name: Text(cells, joiner="; ") for name, cells in marks.items()}
-    if sources:
-        best, names = clustering.best(), list(dict.fromkeys(records.sources))
+    names = list(dict.fromkeys(records.sources))
+    # Where each file is one record, as in a folder of pages, the columns would say nothing.
+    if sources and (len(names) < len(records) or len(names) <= _FEW_SOURCES):
+        best = clustering.best()
         number = {name: index for index, name in enumerate(names)}
         source = np.array([number[name] for name in records.sources])[best.record]
         counts = np.zeros((len(names), len(clustering.names)), np.int32)

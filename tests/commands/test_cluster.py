@@ -118,7 +118,7 @@ def test_trees_of_known_classes_name_new_records(cluseq, tmp_path):
         ("cluster app.log --summary nowhere/summary.tsv", "cannot write"),
         ("cluster - --labels -", "only once"),
         ("cluster app.log --strand forward", "--strand applies only to --preset dna"),
-        ("cluster app.log -t 2", "--threshold applies only to --method cluseq-paper"),
+        ("cluster app.log -t 2", "--threshold applies only to the method cluseq-paper"),
         ("cluster app.log --pruning longest-label", "--max-memory"),
         ("cluster app.log --min purity=0.9", "--min applies only to a run with --labels"),
         ("cluster app.log --labels labels.tsv --min purity=95", "from 0 to 1"),

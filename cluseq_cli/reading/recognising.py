@@ -1,0 +1,83 @@
+"""Which reader serves an input, and which preset."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from cluseq_cli.core.records import Layout, Records
+from cluseq_cli.core.settings import ReadOptions
+from cluseq_cli.reading import kinds, sessions
+from cluseq_cli.reading.files import TextFile, place
+from cluseq_cli.reading.lines import read_lines, read_log
+from cluseq_cli.reading.sequences import read_fasta, read_fastq
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Recognised:
+    file: TextFile
+    layout: Layout
+    preset: str
+    batches: Iterator[Records]  # none for an access log, as those are read together
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    """A preset that the user chose wins over the content, with a warning. That of a model must fit it."""
+
+    preset: str
+    options: ReadOptions
+    separator: str | None
+    of_model: bool
+
+    def recognise(self, file: TextFile) -> Recognised:
+        if self.options.session_field:
+            table = map(sessions.read_event_table, [file], [self.options])
+            return Recognised(file, Layout.EVENT_TABLE, "events", table)
+        file_format, is_named = kinds.sequence_format(file), kinds.has_sequence_name(file.path)
+        if self.preset in ("protein", "dna") or (self.preset == "auto" and (file_format or is_named)):
+            return self._sequences(file, file_format or ("fastq" if file.head.startswith("@") else "fasta"))
+        if file_format and (is_named or kinds.starts_with_residues(file)):
+            self._object(file, "sequences")
+        return self._lines(file)
+
+    def _lines(self, file: TextFile) -> Recognised:
+        preset = self.preset
+        if preset == "auto":
+            preset = "events" if self.separator else kinds.line_kind(file)
+        if preset == "events":
+            sample = kinds.sample_lines(file)
+            if kinds.most_match(sessions.ACCESS_LINE, sample):
+                return Recognised(file, Layout.ACCESS_LOG, preset, iter(()))
+            if not self.separator and kinds.most_match(kinds.TABLE_ROW, sample):
+                advice = "see --separator, or --session-field for a table"
+                log.warning("%s looks delimited, but is split at spaces; %s", place(file.path), advice)
+        return Recognised(file, Layout.LINES, preset, read_log(file) if preset == "log" else read_lines(file))
+
+    def _sequences(self, file: TextFile, file_format: str) -> Recognised:
+        batches = filter(None, _read_sequences(file, file_format))
+        first = list(islice(batches, 2))  # the reader holds back the record in which its first block ends
+        sample = Records.join(first).texts
+        found, preset = kinds.residue_kinds(sample), self.preset
+        if preset == "auto":
+            if len(found) > 1:
+                raise file.error(None, "it holds both proteins and DNA; run them apart, or choose a --preset")
+            preset = found[0] if found else "protein"
+        elif found and preset not in found and sum(map(len, sample)) >= kinds.TELLING_LENGTH:
+            self._object(file, found[0])
+        return Recognised(file, Layout.SEQUENCES, preset, chain(first, batches))
+
+    def _object(self, file: TextFile, kind: str) -> None:
+        if self.of_model:
+            raise file.error(None, f"it looks like {kind}, but the model was made from {self.preset}")
+        log.warning("%s looks like %s, but is read as %s", place(file.path), kind, self.preset)
+
+
+def _read_sequences(file: TextFile, file_format: str) -> Iterator[Records]:
+    if file_format in ("fasta", "fastq"):
+        return read_fasta(file) if file_format == "fasta" else read_fastq(file)
+    from cluseq_cli.reading.flat_files import read_flat_file
+
+    return read_flat_file(file, file_format)
