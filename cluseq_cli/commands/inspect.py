@@ -37,8 +37,8 @@ def inspect(
     Example: cluseq inspect families.pst --tree 3 --dot | dot -Tsvg > tree.svg
     """
     from cluseq_cli.clustering.presets import engine_of
+    from cluseq_cli.core.paths import extension
     from cluseq_cli.pst.model_file import read_model
-    from cluseq_cli.writing.files import extension
 
     dot = dot or extension(output.path) == ".dot"
     only_for("--dot", dot, "nodes")

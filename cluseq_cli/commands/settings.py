@@ -90,7 +90,7 @@ separator_option = option(
 
 token_options = bundle(
     "tokens",
-    TokenOptions,
+    lambda strand, separator, masks: TokenOptions(strand=strand, separator=separator, masks=masks),
     option(
         "--strand",
         type=click.Choice(["both", "forward"]),

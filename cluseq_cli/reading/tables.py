@@ -8,11 +8,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from cluseq_cli.core import limits
+from cluseq_cli.core.paths import extension
 from cluseq_cli.core.wording import counted, quoted
 from cluseq_cli.reading.files import TextFile
 
 _DELIMITERS = "\t;,"  # the first wins a tie: cells often hold commas, and seldom tabs
 _TOP_ROWS = 50  # a header lies within this many rows
+_QUOTED_CELL = re.compile(r'(?<![^,;\n ])"(?:[^"]++|"")*+"(?![^,;\n ])')
 _QUOTED_TSV = re.compile(r'"[^"\t\n]*"\t"[^"\t\n]*"[\t\n]')  # as R writes it
 
 
@@ -40,8 +42,7 @@ class DelimitedFile:
     def __init__(self, file: TextFile) -> None:
         csv.field_size_limit(limits.LINE_CHARACTERS)
         self.file = file
-        lines = list(islice(filter(str.strip, file.head.split("\n")), _TOP_ROWS))
-        self._delimiter = max(_DELIMITERS, key=lambda mark: _rows_split_by(mark, lines))
+        self._delimiter = _delimiter(file)
         self._has_quotes = self._delimiter != "\t" or bool(_QUOTED_TSV.match(file.head))
         reader = self._reader(iter(file.head.split("\n")), strict=False)
         rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
@@ -90,7 +91,12 @@ class DelimitedFile:
         return csv.reader(ended, delimiter=self._delimiter, skipinitialspace=True, strict=strict)
 
 
-def _rows_split_by(mark: str, lines: list[str]) -> int:
-    if mark == "\t":
-        return sum(mark in line for line in lines)
-    return sum(mark in re.sub(r'"[^"]*"', "", line) for line in lines)
+def _delimiter(file: TextFile) -> str:
+    """Choose the mark that splits most of the first rows. Only the name can tell for a single column."""
+    rows = list(islice(filter(str.strip, _QUOTED_CELL.sub("", file.head).split("\n")), _TOP_ROWS))
+    if all("\t" in row for row in file.head.strip().split("\n", _TOP_ROWS)[:_TOP_ROWS]):
+        return "\t"  # whatever quotes it holds
+    splits = {mark: sum(mark in row for row in rows) for mark in _DELIMITERS}
+    if not any(splits.values()) and extension(file.path) == ".csv":
+        return ","
+    return max(splits, key=splits.__getitem__)

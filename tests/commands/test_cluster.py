@@ -8,6 +8,8 @@ import resource
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -161,6 +163,15 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def writing_end(pipe, reader):
+    """Wait until the process has opened the pipe, but not for one that has died."""
+    while reader.poll() is None:
+        with suppress(OSError):
+            return os.fdopen(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
+        time.sleep(0.02)
+    pytest.fail(reader.stderr.read().decode())
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_quietly(tmp_path, number):
     os.mkfifo(tmp_path / "pipe")
@@ -170,7 +181,7 @@ def test_a_signal_ends_quietly(tmp_path, number):
         cwd=tmp_path,
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
-    with (tmp_path / "pipe").open("w"):  # returns once the command reads
+    with writing_end(tmp_path / "pipe", process):
         process.send_signal(number)
         assert (process.communicate()[1], process.returncode) == (b"", 128 + number)
     assert names_in(tmp_path) == {"app.log", "labels.tsv", "pipe"}
@@ -209,3 +220,31 @@ def test_version_and_completion(cluseq):
         "COMP_CWORD": "3",
     }
     assert cluseq(env=os.environ | asking).stdout == "plain,protein\n"
+
+
+def test_a_model_from_a_table_of_events_also_scores_lines(cluseq, tmp_path):
+    paths = {"buy": ["home", "add to cart", "pay now"] * 4, "read": ["blog", "next page", "share it"] * 4}
+    events = [
+        f"{kind}{visit},{event}\n" for kind in paths for visit in range(6) for event in paths[kind][visit:]
+    ]
+    (tmp_path / "clicks.csv").write_text("".join(["visit,page\n", *events]))
+    fields = ["--session-field", "visit", "--event-field", "page"]
+    cluseq("build-pst", "clicks.csv", *fields, "--label-pattern", "^(buy|read)", "-o", "m")
+    lines = "".join(",".join(path) + "\n" for path in paths.values())
+    scored = cluseq("score", "m", "-", "--separator", ",", stdin=lines)
+    assert [row["cluster"] for row in rows(scored.stdout)] == ["buy", "read"]
+
+
+def test_words_as_tokens_read_a_folder_of_documents(cluseq, tmp_path):
+    topics = {
+        "pets": "cats chase small mice around barns",
+        "space": "rockets carry heavy satellites into orbit",
+    }
+    for topic, text in topics.items():
+        (tmp_path / "docs" / topic).mkdir(parents=True)
+        for number in range(4):
+            (tmp_path / "docs" / topic / f"{number}.txt").write_text(f"{text} " * (number + 2))
+    labels = ["--label-pattern", "docs/([a-z]+)/"]
+    cluseq("build-pst", "docs", "--tokens", "words", *labels, "-o", "m")
+    assert len(rows(cluseq("score", "m", "docs", *labels, "--min", "accuracy=1").stdout)) == 8
+    assert "is a folder" in cluseq("cluster", "docs", status=2).stderr

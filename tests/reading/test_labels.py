@@ -2,7 +2,9 @@ import pytest
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.reading.assignments import read_assignments
+from cluseq_cli.reading.files import open_text
 from cluseq_cli.reading.labels import read_labels
+from cluseq_cli.reading.tables import DelimitedFile
 
 
 @pytest.mark.parametrize(
@@ -67,3 +69,9 @@ def test_assignments_of_any_tool(saved, content):
 def test_numbered_records_are_not_taken_for_representatives(saved):
     records, _ = read_assignments(saved("1\t1\n2\t2\n3\t1\n"), "utf-8")
     assert records.ids == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("content", ['text\n"a, b\nc, d\ne, f"\n', 'text;id\n"a, b\nc, d\ne, f";1\n'])
+def test_marks_inside_quoted_cells_do_not_choose_the_delimiter(saved, content):
+    with open_text(saved(content, "table.csv")) as file:
+        assert [row.cells[0].count(",") for row in DelimitedFile(file).top] == [0, 3]
