@@ -8,7 +8,8 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
 
-_FIRST_PASSES = 7  # from a random start
+_EVEN_PASSES = 5  # from a random start, with no advantage to large clusters
+_FIRST_PASSES = 3  # after those
 _PASSES = 2  # after a merge
 _SETTLED = 0.01  # passes end once no more than this share would move
 _MOVING_SHARE = 0.85  # if all moved at once, two close relatives would swap clusters for ever
@@ -19,6 +20,9 @@ _SMALLEST_SEED = 4  # sequences
 # past the first.
 _DOUBT_OF_FEW = 3.0
 _DOUBT_OF_TAILS = 0.7
+# Two trees pay for saying which of them each member follows. At a factor of 1, slices of one source of short
+# records would just break even.
+_NAMING_COST = 1.5
 
 
 def score_clusters(estimator: Estimator, profiles: Profiles, members: Members) -> np.ndarray:
@@ -51,6 +55,10 @@ class Partition:
         """Deal the rows out to `seeds` trees. Chance gives each a leaning, which the passes then amplify."""
         seeds = max(min(seeds, profiles.size // _SMALLEST_SEED), min(profiles.size // 2, 2), 1)
         partition = cls(estimator, profiles, random.permutation(profiles.size) % seeds, random)
+        for _ in range(_EVEN_PASSES):
+            # A larger tree predicts everything better, and would swallow the others before they take shape.
+            head_starts = partition.scores.sum(axis=0) / profiles.lengths.sum()
+            partition._move((partition.scores - profiles.lengths[:, None] * head_starts).argmax(axis=1), 1)
         partition.reassign(_FIRST_PASSES)
         return partition
 
@@ -74,13 +82,13 @@ class Partition:
     def reassign(self, passes: int = _PASSES, fewest: int = 1) -> None:
         """Move rows to their best clusters, unless that would leave under `fewest` of them."""
         for _ in range(passes):
-            best = self.scores.argmax(axis=1)
-            if np.mean(best != self.labels) <= _SETTLED:
-                return
+            self._move(self.scores.argmax(axis=1), fewest)
+
+    def _move(self, best: np.ndarray, fewest: int) -> None:
+        if np.mean(best != self.labels) > _SETTLED:
             moved = np.where(self.random.random(len(best)) < _MOVING_SHARE, best, self.labels)
-            if np.count_nonzero(np.bincount(moved)) < min(fewest, self.size):
-                return
-            self._relabel(moved)
+            if np.count_nonzero(np.bincount(moved)) >= min(fewest, self.size):
+                self._relabel(moved)
 
     def consolidate(self, separation: float) -> None:
         """Merge until all clusters are `separation` apart, and each predicts its members better alone."""
@@ -136,17 +144,25 @@ class Partition:
         return np.add.reduceat(values[order], offsets[:-1])
 
     def _better_together(self, costs: np.ndarray) -> np.ndarray:
-        """Mark each cluster's cheapest partner, if one tree for both predicts their members better."""
-        partners = costs.argmin(axis=1)
+        """Mark each cluster's cheapest partner, if keeping the two apart predicts their members no better.
+
+        One tree for both is too hard a rival, since it learns from twice the data. Two trees dealt the same
+        rows at random are too easy, since the passes have not favoured them. The bar lies halfway.
+        """
+        partners, sizes = costs.argmin(axis=1), np.bincount(self.labels)
         pairs = np.array(sorted({(min(pair), max(pair)) for pair in enumerate(partners.tolist())}))
-        rows, pair = np.nonzero((self.labels[:, None] == pairs[:, 0]) | (self.labels[:, None] == pairs[:, 1]))
-        joint, sizes = Members(rows, pair, len(pairs)), np.bincount(self.labels)
-        together = score_left_out(forest_of(self.profiles, joint), self.estimator, self.profiles, joint)
-        # Two trees must also pay for saying which of them each member follows.
-        apart = self.own_scores[rows] + np.log(sizes[self.labels[rows]] / sizes[pairs].sum(axis=1)[pair])
+        pair, rows = np.nonzero((self.labels == pairs[:, :1]) | (self.labels == pairs[:, 1:]))
+        sides = (self.labels[rows] == pairs[pair, 1])[np.lexsort((self.random.random(len(rows)), pair))]
+        rivals = Members(rows, pair, len(pairs)), Members(rows, 2 * pair + sides, 2 * len(pairs))
+        bar = np.mean([self._left_out(members) for members in rivals], axis=0)
+        shares = sizes[self.labels[rows]] / sizes[pairs].sum(axis=1)[pair]
+        apart = self.own_scores[rows] + _NAMING_COST * np.log(shares)
         marked = np.zeros(costs.shape, bool)
-        marked[pairs[:, 0], pairs[:, 1]] = np.bincount(pair, together - apart) >= 0
+        marked[pairs[:, 0], pairs[:, 1]] = np.bincount(pair, bar - apart) >= 0
         return marked
+
+    def _left_out(self, members: Members) -> np.ndarray:
+        return score_left_out(forest_of(self.profiles, members), self.estimator, self.profiles, members)
 
 
 def _cheapest_pairs(costs: np.ndarray, allowed: np.ndarray) -> list[tuple[int, int]]:
