@@ -28,6 +28,10 @@ class Option(click.Option):
         super().__init__(*args, **kwargs)
         self.section = section
 
+    def get_help_extra(self, ctx: click.Context) -> Any:
+        """Leave out the range of a number, which the error states when it matters."""
+        return {key: value for key, value in super().get_help_extra(ctx).items() if key != "range"}
+
 
 class Command(click.Command):
     """Lists the common options first, and refuses bad output paths before the work starts."""

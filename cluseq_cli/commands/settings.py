@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import click
@@ -161,27 +162,20 @@ tree_options = bundle(
         help="Which nodes go first. Default: smallest-count.",
     ),
 )
+_paper_count = partial(option, type=click.IntRange(1), show_default=True, metavar="N", section=PAPER)
 paper_options = bundle(
     "paper",
     PaperOptions,
-    option(
+    _paper_count(
         "-k",
         "--initial-clusters",
-        type=click.IntRange(1),
         default=PaperOptions.initial_clusters,
-        show_default=True,
-        metavar="N",
-        section=PAPER,
         help="Clusters seeded in the first iteration.",
     ),
-    option(
+    _paper_count(
         "-c",
         "--smallest-cluster",
-        type=click.IntRange(1),
         default=PaperOptions.smallest_cluster,
-        show_default=True,
-        metavar="N",
-        section=PAPER,
         help="Members of its own that a cluster needs.",
     ),
     option(
@@ -195,14 +189,10 @@ paper_options = bundle(
         help="The first similarity threshold.",
     ),
     option("--keep-threshold", is_flag=True, section=PAPER, help="Do not move it towards the valley."),
-    option(
+    _paper_count(
         "--samples",
         "samples_per_seed",
-        type=click.IntRange(1),
         default=PaperOptions.samples_per_seed,
-        show_default=True,
-        metavar="N",
-        section=PAPER,
         help="Records sampled for each seed.",
     ),
     option(

@@ -9,6 +9,7 @@ from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.reading import kinds, sessions
 from cluseq_cli.reading.files import TextFile, place
+from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.sequences import read_fasta, read_fastq
 
@@ -47,6 +48,9 @@ class Recogniser:
         preset = self.preset
         if preset == "auto":
             preset = "events" if self.separator else kinds.line_kind(file)
+            if preset == "text" and looks_like_json(file):
+                advice = "see --tokens words for documents, or --session-field for events"
+                log.warning("%s looks like JSON, but is read as plain lines; %s", place(file.path), advice)
         if preset == "events":
             sample = kinds.sample_lines(file)
             if kinds.most_match(sessions.ACCESS_LINE, sample):

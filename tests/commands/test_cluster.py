@@ -248,3 +248,14 @@ def test_words_as_tokens_read_a_folder_of_documents(cluseq, tmp_path):
     cluseq("build-pst", "docs", "--tokens", "words", *labels, "-o", "m")
     assert len(rows(cluseq("score", "m", "docs", *labels, "--min", "accuracy=1").stdout)) == 8
     assert "is a folder" in cluseq("cluster", "docs", status=2).stderr
+
+
+def test_proteins_from_several_inputs_come_back_as_they_were_given(cluseq, samples, tmp_path):
+    first = (samples / "proteins.fasta").read_text().split()[1]
+    other = first[:50].lower() + "--" + first[53:] + "*"
+    (tmp_path / "one.fa").write_text(f">a the first\n{first}\n>empty\n")
+    done = cluseq("cluster", "one.fa", "-", "--split", "parts", stdin=f">a the other\n{other}\n")
+    assigned = [(row["id"], row["cluster"], row["source"]) for row in rows(done.stdout)]
+    assert assigned == [("a", "1", "one.fa"), ("empty", "-", "one.fa"), ("a", "1", "-")]
+    members = (tmp_path / "parts" / "cluseq-cluster-1.fasta").read_text()
+    assert members == f">a the first\n{first}\n>a the other\n{other}\n"

@@ -53,3 +53,8 @@ def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):
     for preset in ("protein", "log"):
         with pytest.raises(CluseqError, match=f"the model was made from {preset}"):
             Inputs([saved(DNA)], preset, of_model=True)
+
+
+def test_json_read_as_plain_lines_gets_a_hint(saved, caplog):
+    assert Inputs([saved('{"text": "The disk is full."}\n')]).preset == "text"
+    assert "--tokens words" in caplog.text
