@@ -21,7 +21,7 @@ LIKENESS = {"fine": Likeness(0.3, 1.5), "normal": Likeness(0.15, 1.05), "coarse"
 # A flood is so many times as tight as the loosest topic, has so many documents, and this share of the links.
 FLOOD_TIGHTNESS, FLOOD_SIZE, FLOOD_SHARE = 6, 30, 0.15
 MAJORITY = 0.6  # of the documents; a topic that holds more is a flood, however loose
-SETTLING_ROUNDS = 2
+SETTLING_ROUNDS = 2  # of reassignment, before the seeds are compared
 SETTLING_TERMS = 32  # while the seeds are many, a long document is judged by its strongest terms
 GRACE_ROUNDS = 2  # of merging, before any topic is dropped as weak
 FEWEST_ROUNDS, MOST_ROUNDS = 6, 12
@@ -87,9 +87,8 @@ def _split(topics: Centroids, wanted: int) -> Centroids:
         members = labels == sizes.argmax()
         halves = _grown(_alone(topics.vectors, members), Likeness(0, 1), wanted=2)
         if halves.count > 1:
-            labels[np.flatnonzero(members)[halves.labels == np.argsort(-halves.sizes, kind="stable")[1]]] = (
-                count
-            )
+            second = np.argsort(-halves.sizes, kind="stable")[1]
+            labels[np.flatnonzero(members)[halves.labels == second]] = count
             count += 1
         else:
             whole.append(int(sizes.argmax()))
