@@ -1,8 +1,8 @@
 """Edit distance with block moves, relaxed so that it takes quadratic time.
 
-Matching blocks one to one is NP-hard. Lopresti and Tomkins showed that it gets easy when only one sequence
-has to be tiled, and the blocks of the other may overlap or go unused. So one sequence is spelt from left to
-right by editing the other, in which the reading point may jump anywhere at a fixed cost.
+Matching blocks one to one is NP-hard. It gets easy when only one sequence has to be tiled, and the blocks of
+the other may overlap or go unused. So one sequence is spelt from left to right by editing the other, in which
+the reading point may jump anywhere at a fixed cost.
 """
 
 from functools import partial
