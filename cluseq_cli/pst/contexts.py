@@ -37,29 +37,34 @@ def telling_contexts(model: Model, count: int = 5) -> list[list[str]]:
     """Spell, for each tree, the contexts and next symbols that most set it apart, best first.
 
     A gram weighs n log(n / expected). What is expected comes from the other trees, with memoryless symbols in
-    place of this one, so that a tree on its own is compared with the background.
+    place of this one, so that a tree on its own is compared with the background. A context must also beat what
+    the tree's own mix of symbols would give.
     """
     estimator, forest = model.estimator, model.forest
     pooled_grams, pooled_counts = with_ancestors(estimator, forest.grams, forest.counts)
-    chances, grand_total = _memoryless_chances(estimator, pooled_grams), max(forest.counts.sum(), 1)
+    chances = _memoryless_chances(estimator, model.background, pooled_grams)
+    grand_total = max(forest.counts.sum(), 1)
     spelt = []
     for tree in range(forest.size):
         total = forest.at(tree)[1].sum()
         grams, counts = with_ancestors(estimator, *forest.at(tree))
         rows = np.searchsorted(pooled_grams, grams)
         expected = (pooled_counts[rows] - counts + total * chances[rows]) * total / grand_total
+        lone = grams <= estimator.masks[0]
+        own_mix = np.bincount(grams[lone], counts[lone] / total, len(model.alphabet))
+        expected = np.maximum(expected, ~lone * total * _memoryless_chances(estimator, own_mix, grams))
         # Half a count more keeps grams that were seen once, and are rare by chance, from the top.
         weights = counts * np.log(counts / (expected + 0.5))
-        grams, weights = grams[weights > 0], weights[weights > 0]
-        best = np.lexsort((-weights, grams <= estimator.masks[0]))  # lone symbols come last
+        telling = np.flatnonzero(weights > 0)
+        best = telling[np.lexsort((-weights[telling], lone[telling]))]  # symbols with no context come last
         spelt.append(_unlike(model, grams[best[: count * _CANDIDATES_PER_CONTEXT]].tolist(), count))
     return spelt
 
 
-def _memoryless_chances(estimator: Estimator, grams: np.ndarray) -> np.ndarray:
-    class_chances = np.bincount(estimator.classes, estimator.background)
+def _memoryless_chances(estimator: Estimator, mix: np.ndarray, grams: np.ndarray) -> np.ndarray:
+    class_chances = np.bincount(estimator.classes, mix)
     class_chances[UNKNOWN] = 1  # the end of a context
-    chances = estimator.background[grams & estimator.masks[0]].astype(np.float64)
+    chances = mix[grams & estimator.masks[0]].astype(np.float64)
     for depth in range(len(estimator.masks) - 1):
         shift = estimator.symbol_bits + depth * estimator.class_bits
         chances *= class_chances[grams >> shift & (1 << estimator.class_bits) - 1]

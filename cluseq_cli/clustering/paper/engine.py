@@ -20,7 +20,7 @@ from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import PAPER_SIGNIFICANCE, TreeParameters
-from cluseq_cli.pst.scoring import score_pairs
+from cluseq_cli.pst.scoring import score_every_pair
 
 SMALLEST_CLUSTER = 2
 _MAX_BYTES = 5 << 20  # the paper's cap for each tree (section 6.2)
@@ -73,10 +73,7 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
 
 
 def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
-    sequence, tree = np.indices((len(corpus), model.forest.size)).reshape(2, -1)
-    pairs = Members(sequence, tree, model.forest.size)
-    scores, segments = score_pairs(model.forest, model.estimator, corpus.sequences, pairs, workers)
-    return Clustering(len(corpus), model.names, sequence, tree, scores, segments).best_first()
+    return score_every_pair(model, corpus.sequences, workers)
 
 
 def _empty_model(corpus: Corpus, settings: Settings) -> Model:
