@@ -32,12 +32,18 @@ def main() -> None:
         help="holds proteins/sprot30.fasta and languages/lang3.txt, with their labels; default: the samples",
     )
     parser.add_argument("--quick", action="store_true", help="small inputs, to see that everything runs")
+    parser.add_argument(
+        "--count", type=int, metavar="N", help="sequences in a synthetic set; default: 10,000"
+    )
+    parser.add_argument("--length", type=int, metavar="N", help="their mean length; default: 1,000")
     parser.add_argument("--threads", type=int, metavar="N")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - EXPERIMENTS.keys():
         parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
     logging.disable(logging.WARNING)
-    bench = Bench(arguments.data, arguments.quick, Workers(arguments.threads))
+    count, length = (300, 200) if arguments.quick else (10_000, 1000)
+    size = arguments.count or count, arguments.length or length
+    bench = Bench(arguments.data, arguments.quick, *size, Workers(arguments.threads))
     try:
         for name in arguments.names or EXPERIMENTS:
             print(EXPERIMENTS[name](bench), flush=True)

@@ -21,6 +21,8 @@ SAMPLES = Path(__file__).parents[1] / "sample_data"
 class Bench(NamedTuple):
     data: Path | None
     quick: bool
+    sequences: int  # in a synthetic set
+    length: int
     workers: Workers
 
     def path(self, in_data: str, sample: str) -> Path:

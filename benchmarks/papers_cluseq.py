@@ -69,7 +69,7 @@ def _run(bench: Bench, data: Labelled, method: str, paper: PaperOptions | None, 
 
 @cache
 def synthetic(bench: Bench, clusters: int, outliers: float) -> Labelled:
-    count, length = (1000, 300) if bench.quick else (10_000, 1000)
+    count, length = bench.sequences, bench.length
     sample = simulate_trees(
         count=count, length=length, alphabet_size=100, clusters=clusters, outliers=outliers
     )
@@ -149,7 +149,7 @@ def table5(bench: Bench) -> str:
 
 
 def table6(bench: Bench) -> str:
-    printed = {1.05: "0.81 / 0.82", 1.5: "0.83 / 0.83", 2: "0.83 / 0.84", 3: "0.82 / 0.83"}
+    printed = {1.05: "0.81 / 0.82", 1.5: "0.83 / 0.83", 2.0: "0.83 / 0.84", 3.0: "0.82 / 0.83"}
     return varying(bench, "Table 6: the initial t", synthetic(bench, 10, 0.1), "threshold", printed)
 
 

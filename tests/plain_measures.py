@@ -91,7 +91,7 @@ def levenshtein(a, b):
 
 
 def block_edit(a, b, block_cost=3):
-    return (spelling_cost(a, b, block_cost) + spelling_cost(b, a, block_cost)) / 2
+    return max(spelling_cost(a, b, block_cost), spelling_cost(b, a, block_cost))
 
 
 def divergence(trees, texts, term):

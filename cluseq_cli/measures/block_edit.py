@@ -24,7 +24,8 @@ def block_edit(sequences: Sequences, alphabet: tuple[str, ...], settings: Settin
 
 
 def _both_ways(sequences: Sequences, jump: int, tile: Tile) -> np.ndarray:
-    return tile.both_ways(partial(_directed, sequences, jump))
+    """Take the dearer direction: any short sequence is cheap to spell from a long one."""
+    return np.maximum(*tile.both_ways(partial(_directed, sequences, jump)))
 
 
 @kernel

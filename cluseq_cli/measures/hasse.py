@@ -61,7 +61,8 @@ def diagram(referring: np.ndarray, referred: np.ndarray, alphabet_size: int) -> 
 
 
 def _both_ways(sequences: Sequences, alphabet_size: int, scales: np.ndarray, tile: Tile) -> np.ndarray:
-    return tile.both_ways(lambda way: _directed(sequences, alphabet_size, way) / scales[way.columns])
+    there, back = tile.both_ways(lambda way: _directed(sequences, alphabet_size, way) / scales[way.columns])
+    return (there + back) / 2
 
 
 @kernel

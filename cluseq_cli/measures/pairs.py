@@ -7,14 +7,14 @@ from itertools import chain, combinations_with_replacement, pairwise
 
 import numpy as np
 
-from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.memory import usable_memory
 from cluseq_cli.core.ragged import batches_by_cost, offsets_of
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures.table import MEASURES, Comparer, Measure, Side, Tile
-from cluseq_cli.tokenizing.dna import COMPLEMENT
+from cluseq_cli.tokenizing.dna import on_strands
 
 # Pairs are compared in tiles, a band of sequences against a band, which share their set-up.
 _BAND_SYMBOLS = 10_000
@@ -74,7 +74,10 @@ def compare_corpus(corpus: Corpus, name: str, settings: Settings, workers: Worke
     if corpus.flipped is None:
         comparer = measure.comparer(corpus.sequences, corpus.alphabet, settings)
     else:
-        stranded = measure.comparer(_with_other_strands(corpus.sequences), corpus.alphabet, settings)
+        strand_by_strand = np.arange(2 * len(corpus)).reshape(-1, 2).T.ravel()
+        stranded = measure.comparer(
+            on_strands(corpus.sequences, 2).take(strand_by_strand), corpus.alphabet, settings
+        )
         better = np.maximum if measure.kind == "similarity" else np.minimum
         comparer = partial(_better_strand, stranded, len(corpus), better)
     return compare_all(comparer, corpus.sequences.lengths, name, workers)
@@ -114,14 +117,8 @@ def _tiles(lengths: np.ndarray) -> list[Tile]:
     return [Tile(*rows, *columns) for rows, columns in combinations_with_replacement(bands, 2)]
 
 
-def _with_other_strands(sequences: Sequences) -> Sequences:
-    """Append the reverse complement of the whole: sequence i has its other strand at -1 - i."""
-    symbols = np.concatenate((sequences.symbols, COMPLEMENT[sequences.symbols[::-1]]))
-    return Sequences(symbols, offsets_of(np.concatenate((sequences.lengths, sequences.lengths[::-1]))))
-
-
 def _better_strand(comparer: Comparer, count: int, better: np.ufunc, tile: Tile) -> np.ndarray:
+    """`comparer` knows the `count` sequences, and after them their other strands."""
     if tile.is_one_with_itself:
         return comparer(tile)
-    mirrored = tile._replace(left=2 * count - tile.right, right=2 * count - tile.left)
-    return better(comparer(tile), comparer(mirrored)[:, ::-1])
+    return better(comparer(tile), comparer(tile._replace(left=count + tile.left, right=count + tile.right)))

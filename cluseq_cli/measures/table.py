@@ -34,10 +34,10 @@ class Tile(NamedTuple):
     def is_one_with_itself(self) -> bool:
         return self.top == self.left == self.bottom - 1 == self.right - 1
 
-    def both_ways(self, directed: Comparer) -> ndarray:
-        """Return the mean of a one-way measure and its converse."""
+    def both_ways(self, directed: Comparer) -> tuple[ndarray, ndarray]:
+        """Return the values of a one-way measure, and those of its converse."""
         there, converse = directed(self), Tile(self.left, self.right, self.top, self.bottom)
-        return (there + (there if converse == self else directed(converse)).T) / 2
+        return there, (there if converse == self else directed(converse)).T
 
 
 Comparer = Callable[[Tile], "ndarray"]  # gives a tile's values; it must survive pickling

@@ -11,13 +11,14 @@ from cluseq_cli.clustering.hmm.baum_welch import Hmm, expected_counts, log_likel
 from cluseq_cli.clustering.rivals import cluster_by_method
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import offsets_of
-from cluseq_cli.core.settings import LINKAGES, RivalOptions, Settings
+from cluseq_cli.core.settings import LINKAGES, RivalOptions, Settings, TokenOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.evaluation.quality import evaluate
 from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.measures.linkage import cut, link
 from cluseq_cli.measures.pairs import Pairs
 from cluseq_cli.measures.table import MEASURES, RIVALS
+from cluseq_cli.tokenizing.tokenize import tokenize
 
 TRUTH = Truth.from_labels(["M1"] * 20 + ["M2"] * 20 + ["M3"] * 20)
 
@@ -60,6 +61,16 @@ def test_degenerate_inputs(method):
     assert labels_of(["abc", "", "abc"], method, 2).tolist() == [0, -1, 0]
     assert labels_of([""], method, 2).tolist() == [-1]
     assert labels_of(["ababab" * 3, "cdcdcd" * 3, "ababab" * 3], method, 2).tolist() == [0, 1, 0]
+
+
+def test_the_mixture_groups_dna_from_either_strand():
+    draw = random.Random(0)
+    texts = [end + "".join(draw.choices(bases, k=60)) + end for bases in ("AAC", "AAG") for end in "AT" * 4]
+    corpus = tokenize(texts, "dna", TokenOptions())
+    assert corpus.flipped[:8].sum() == corpus.flipped[8:].sum() == 4
+    settings = Settings("dna", "hmm", clusters=2, rivals=RivalOptions(states=4))
+    labels = cluster_by_method(texts, settings, Workers(1)).clustering.labels()
+    assert set(labels[:8]) == {labels[0]} != set(labels[8:]) == {labels[8]}
 
 
 def distances_of(values, count):

@@ -8,6 +8,7 @@ from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import background_of
+from cluseq_cli.tokenizing.dna import on_strands, strand_count
 
 _ROUNDS = 30  # at most
 _SETTLED = 1e-4  # a gain in log likelihood, per symbol, that is not worth another round
@@ -23,7 +24,11 @@ def fit_mixture(
     corpus: Corpus, settings: Settings, clusters: int, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each sequence's likeliest model, and its log likelihood ratio against memoryless symbols."""
-    sequences, random = corpus.sequences, np.random.default_rng(settings.seed)
+    strands = strand_count(settings.preset, settings.tokens)
+    symbols, offsets = on_strands(corpus.sequences, strands)
+    # A record's strands are read as one chain, so that it does not matter which was given.
+    sequences = Sequences(symbols, np.ascontiguousarray(offsets[::strands]))
+    random = np.random.default_rng(settings.seed)
     background = background_of(sequences, len(corpus.alphabet))
     starts = min(max(_SYMBOLS_FOR_ALL_STARTS // (len(sequences.symbols) * clusters), 1), _MOST_STARTS)
     firsts = [_random_model(background, settings.rivals.states, random) for _ in range(starts)]
