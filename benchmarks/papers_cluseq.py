@@ -109,7 +109,7 @@ def table4(bench: Bench) -> str:
 
 
 def by_class(bench: Bench, title: str, data: Labelled, printed: dict[str, str]) -> str:
-    """Show the classes that the paper names, or all if the data have none of them."""
+    """Of many classes, show those that the paper names."""
     runs = [run(bench, data, PAPER, ON_REAL_DATA), run(bench, data, DEFAULT)]
     classes = [each.evaluation.classes for each in runs]
     names = {name.lower(): figures for name, figures in printed.items()}
@@ -118,7 +118,8 @@ def by_class(bench: Bench, title: str, data: Labelled, printed: dict[str, str]) 
         figures = [f"{each.precision[row]:.2f} / {each.recall[row]:.2f}" for each in classes]
         name = data.truth.names[row]
         rows.append([name, classes[0].records[row], names.get(name.lower(), ""), *figures])
-    rows = [row for row in rows if row[2]] or rows
+    if len(rows) > len(TABLE_3):
+        rows = [row for row in rows if row[2]] or rows
     means = ["{precision:.2f} / {recall:.2f}".format(**each.evaluation.overall) for each in runs]
     rows.append([f"Mean of all {len(data.truth.names)}", "", "", *means])
     rows.append(["Clusters", "", "", *(each.clusters for each in runs)])
