@@ -6,12 +6,15 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import Settings, TokenOptions
+from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import GRAM_BITS, TreeParameters
 
 # Past this many likely grams, a sample is too thin to count them and the tables outgrow the caches.
 _MOST_GRAMS = 50_000
 # A level past the usual depth pays while one record has a symbol for every few of its likely grams.
 _GRAMS_PER_SYMBOL = 8
+# Below this many grams in common by chance, two records are too short to show that they are related.
+_SHARED_GRAMS = 0.25
 # Bounds what one odd symbol can cost a record.
 _BACKGROUND_SHARE = 0.02
 _SEPARATION_FACTORS = {"fine": 0.8, "normal": 1.0, "coarse": 1.6}
@@ -52,9 +55,8 @@ def perplexity(background: np.ndarray) -> float:
 def first_parameters(corpus: Corpus, background: np.ndarray, settings: Settings) -> TreeParameters:
     """Go as deep as the alphabet and the records' length allow, and smooth by one count for each symbol."""
     kind, symbols = kind_of(settings), perplexity(background)
-    length = len(corpus.sequences.symbols) / max(len(corpus), 1)
-    depth = 1
-    while depth < min(kind.greatest_depth, _deepest(corpus.alphabet)):
+    length, depth = _mean_length(corpus), 1
+    while depth < _deepest(corpus.alphabet, kind):
         affordable = _MOST_GRAMS if depth < kind.usual_depth else min(_GRAMS_PER_SYMBOL * length, _MOST_GRAMS)
         if symbols ** (depth + 2) > affordable:
             break
@@ -64,6 +66,22 @@ def first_parameters(corpus: Corpus, background: np.ndarray, settings: Settings)
     return replace(parameters, smoothing=parameters.smoothing * (parameters.depth + 1))
 
 
-def _deepest(alphabet: tuple[str, ...]) -> int:
-    """Return the depth whose grams still fit an integer."""
-    return GRAM_BITS // len(alphabet).bit_length() - 1
+def deeper_parameters(corpus: Corpus, model: Model, settings: Settings) -> TreeParameters | None:
+    """Add a level, if the depth is ours to choose and two records would still share some of its grams."""
+    parameters, symbols = model.parameters, perplexity(model.background)
+    if settings.tree.depth is not None or parameters.depth >= _deepest(corpus.alphabet, kind_of(settings)):
+        return None
+    if _mean_length(corpus) ** 2 < _SHARED_GRAMS * symbols ** (parameters.depth + 2):
+        return None
+    return replace(
+        parameters, depth=parameters.depth + 1, smoothing=(*parameters.smoothing, parameters.smoothing[-1])
+    )
+
+
+def _mean_length(corpus: Corpus) -> float:
+    return len(corpus.sequences.symbols) / max(len(corpus), 1)
+
+
+def _deepest(alphabet: tuple[str, ...], kind: Kind) -> int:
+    """A gram must also fit an integer."""
+    return min(kind.greatest_depth, GRAM_BITS // len(alphabet).bit_length() - 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds
 from cluseq_cli.clustering.composition.given_count import reach_count
-from cluseq_cli.clustering.composition.kinds import separation_for
+from cluseq_cli.clustering.composition.kinds import deeper_parameters, separation_for
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.clustering.composition.placing import whole_scores
 from cluseq_cli.clustering.composition.steps import STEPS, Search
@@ -30,6 +30,10 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     blank = blank_model(corpus, settings)
     pieces = Pieces.of(corpus.sequences, settings.preset, settings.tokens)
     search = _search(blank, corpus, pieces, settings, workers)
+    # Families may differ only in longer contexts than are worth counting as a rule.
+    if search.size < 2 and (parameters := deeper_parameters(corpus, blank, settings)):
+        deeper = _search(replace(blank, parameters=parameters), corpus, pieces, settings, workers)
+        search = deeper if deeper.size > search.size else search
     if settings.clusters:
         reach_count(search, settings.clusters)
     return _with_common_loners(_model_of(blank, search), corpus, pieces, workers)

@@ -118,17 +118,19 @@ def adjust_threshold(search: Search) -> None:
 def _is_noise(search: Search, forest: Forest, own: np.ndarray) -> np.ndarray:
     """Mark the clusters that predict their members no better than the background or than equal chances.
 
-    A cluster that holds most rows need not beat the background, since it made it.
+    A cluster must beat the background by the cost of saying who its members are, unless it holds most rows
+    and so made that background.
     """
     members, estimator = search.members, search.estimator
-    background, shares = estimator.background, np.bincount(members.tree) / len(search.labels)
+    background, sizes = estimator.background, np.bincount(members.tree)
+    shares = sizes / len(search.labels)
     skews = forest.counts * np.log(background[forest.grams & estimator.masks[0]] * (len(background) - 1))
     gains = np.bincount(members.tree, own)
-    beats_background = (gains > 0) | (shares > 1 / 2)
+    beats_background = (gains + sizes * np.log(shares) > 0) | (shares > 1 / 2)
     # The background was itself fitted to these rows, which flatters it by about a nat for each symbol.
     flattery = perplexity(background) * shares
     beats_equal_chances = gains + np.add.reduceat(skews, forest.offsets[:-1]) > flattery
-    return ~(beats_background & beats_equal_chances & (np.bincount(members.tree) > 1))
+    return ~(beats_background & beats_equal_chances & (sizes > 1))
 
 
 STEPS = Steps(_ROUNDS, seed, reassign, consolidate, adjust_threshold, settled=_SETTLED)
