@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from plain_tree import ALPHABET, encoded, model_of
 
 from cluseq_cli.clustering import pipeline
 from cluseq_cli.clustering.composition import engine, learning
+from cluseq_cli.clustering.composition.baselines import self_scores
 from cluseq_cli.core.settings import Settings, TokenOptions, TreeOptions
 from cluseq_cli.core.workers import Workers
+from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.pst.profiles import profiles_of
 from cluseq_cli.simulation.sessions import simulate_sessions
 from cluseq_cli.simulation.trees import simulate_trees
 
@@ -232,3 +236,18 @@ def test_the_command_passes_a_gate_on_each_sample(cluseq, samples, preset):
     path = samples / SAMPLES[preset]
     done = cluseq("cluster", path, "--labels", path.with_suffix(".labels.tsv"), "--min", "ari=0.95")
     assert preset in done.stderr
+
+
+@given(st.lists(st.text("abcd", min_size=1, max_size=30), min_size=1, max_size=3))
+def test_self_scores_predict_each_symbol_from_the_rest(texts):
+    model = model_of(TreeParameters(3, (1.0,)), [texts])
+    chance = dict(zip(ALPHABET, model.background, strict=True))
+
+    def plain(text):
+        grams = [text[max(at - 2, 0) : at + 1] for at in range(len(text))]
+        contexts = [gram[:-1] for gram in grams]
+        ratios = [((grams.count(g) - 1) / chance[g[-1]] + 20) / (contexts.count(g[:-1]) + 19) for g in grams]
+        return np.log(ratios).sum()
+
+    found = self_scores(model.estimator, profiles_of(model.estimator, encoded(texts)))
+    assert found == pytest.approx(list(map(plain, texts)), abs=1e-4)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cluseq_cli.clustering.composition.kinds import is_served
 from cluseq_cli.clustering.composition.learning import learn
 from cluseq_cli.clustering.composition.placing import whole_scores
 from cluseq_cli.clustering.composition.training import train
@@ -35,4 +36,4 @@ def _with_segments(rows: Clustering, model: Model, corpus: Corpus, workers: Work
 
 
 def accepts(model: Model) -> bool:
-    return model.rule.keys() == {"slack"} and model.rule["slack"] >= 0 and not model.parameters.local_reach
+    return model.rule.keys() == {"slack"} and model.rule["slack"] >= 0 and is_served(model)

@@ -57,11 +57,11 @@ class Thresholds(NamedTuple):
     slack: float
 
     @classmethod
-    def of(cls, scores: np.ndarray, lengths: np.ndarray, members: Members) -> "Thresholds":
+    def of(cls, scores: np.ndarray, lengths: np.ndarray, members: Members, leeway: float) -> "Thresholds":
         """Fit them to the members' left-out scores, by medians, so that outliers among them do no harm."""
         rates = scores / lengths
         typical = _medians(rates, members)
-        deviations = _DEVIATIONS_PER_MEDIAN * np.abs(rates - typical[members.tree])
+        deviations = leeway * _DEVIATIONS_PER_MEDIAN * np.abs(rates - typical[members.tree])
         # A small cluster may look tight by chance, so none counts as tighter than all together.
         spreads = np.maximum(_medians(deviations, members), _median(deviations))
         slack = _CHANCE_DEVIATIONS * _median(deviations * np.sqrt(lengths))

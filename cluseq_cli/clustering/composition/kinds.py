@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cluseq_cli.clustering.composition.baselines import self_scores
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import Settings, TokenOptions
 from cluseq_cli.pst.model import Model
-from cluseq_cli.pst.parameters import GRAM_BITS, TreeParameters
+from cluseq_cli.pst.parameters import GRAM_BITS, Estimator, TreeParameters
+from cluseq_cli.pst.profiles import Profiles
 
 # Past this many likely grams, a sample is too thin to count them and the tables outgrow the caches.
 _MOST_GRAMS = 50_000
@@ -26,17 +28,27 @@ class Kind:
     greatest_depth: int
     # Clusters this many standard deviations apart stay so. The halves of one normal cloud are 2.65 apart.
     separation: float
+    leeway: float = 1.0  # scales how far below its cluster's median a member may score
+    against_self: bool = False  # thresholds apply to what a tree adds to a record's prediction of itself
+
+    def baselines(self, estimator: Estimator, profiles: Profiles) -> np.ndarray:
+        return self_scores(estimator, profiles) if self.against_self else np.zeros(profiles.size)
 
 
 _KINDS = {
     "text": Kind(usual_depth=2, greatest_depth=4, separation=3.6),
-    "dna": Kind(usual_depth=3, greatest_depth=3, separation=3.4),  # tetranucleotides, as binning tools use
+    # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
+    "dna": Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, against_self=True),
     "events": Kind(usual_depth=1, greatest_depth=4, separation=3.0),  # kinds of session overlap more
 }
 
 
-def kind_of(settings: Settings) -> Kind:
-    return _KINDS["events" if settings.tokens.tokens == "words" else settings.preset]
+def kind_of(run: Settings | Model) -> Kind:
+    return _KINDS["events" if run.tokens.tokens == "words" else run.preset]
+
+
+def is_served(model: Model) -> bool:
+    return model.tokens.tokens == "words" or model.preset in _KINDS
 
 
 def separation_for(settings: Settings) -> float:

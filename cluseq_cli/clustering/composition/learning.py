@@ -6,7 +6,7 @@ import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds
 from cluseq_cli.clustering.composition.given_count import reach_count
-from cluseq_cli.clustering.composition.kinds import deeper_parameters, separation_for
+from cluseq_cli.clustering.composition.kinds import deeper_parameters, kind_of, separation_for
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.clustering.composition.placing import whole_scores
 from cluseq_cli.clustering.composition.steps import STEPS, Search
@@ -48,6 +48,7 @@ def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, wo
         profiles=pieces.profiles(blank.estimator, sample),
         parameters=blank.parameters,
         estimator=blank.estimator,
+        kind=kind_of(settings),
         separation=separation_for(settings),
         random=np.random.default_rng(settings.seed),
         workers=workers,

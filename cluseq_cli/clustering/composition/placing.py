@@ -3,7 +3,7 @@
 import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds
-from cluseq_cli.clustering.composition.kinds import is_dna
+from cluseq_cli.clustering.composition.kinds import is_dna, kind_of
 from cluseq_cli.clustering.composition.pieces import Pieces
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Sequences
@@ -47,7 +47,9 @@ def _score_batch(model: Model, pieces: Pieces, budget: int, every_pair: bool, ba
 
 def _score_pieces(model: Model, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     profiles = pieces.profiles(model.estimator, chosen)
-    return score_profiles(model.forest, model.estimator, profiles), profiles.lengths
+    scores = score_profiles(model.forest, model.estimator, profiles)
+    scores -= kind_of(model).baselines(model.estimator, profiles)[:, None]
+    return scores, profiles.lengths
 
 
 def _fitting(model: Model, scores: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
-from cluseq_cli.clustering.composition.kinds import perplexity
+from cluseq_cli.clustering.composition.kinds import Kind, perplexity
 from cluseq_cli.clustering.composition.partition import Partition, score_clusters, without_gaps
 from cluseq_cli.clustering.loop import State, Steps
 from cluseq_cli.core.clustering import UNCLUSTERED
@@ -28,6 +28,7 @@ class Search(State):
     profiles: Profiles
     parameters: TreeParameters
     estimator: Estimator
+    kind: Kind
     separation: float
     random: np.random.Generator
     workers: Workers
@@ -105,9 +106,11 @@ def adjust_threshold(search: Search) -> None:
     search.parameters = fit_smoothing(search.parameters, search.estimator, forest, profiles, members)
     search.estimator = search.estimator._replace(smoothing=np.array(search.parameters.smoothing, np.float32))
     scores = score_clusters(search.estimator, profiles, members)
+    noise = _is_noise(search, forest, scores[members.sequence, members.tree])
+    scores -= search.kind.baselines(search.estimator, profiles)[:, None]
     own = scores[members.sequence, members.tree]
-    thresholds = Thresholds.of(own, profiles.lengths[members.sequence], members)
-    scores[:, _is_noise(search, forest, own)] = -np.inf
+    thresholds = Thresholds.of(own, profiles.lengths[members.sequence], members, search.kind.leeway)
+    scores[:, noise] = -np.inf
     best = scores.argmax(axis=1)
     fits = thresholds.admit(scores.max(axis=1), profiles.lengths, best)
     search.labels = without_gaps(np.where(fits, best, UNCLUSTERED))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
-from cluseq_cli.clustering.composition.kinds import first_parameters
+from cluseq_cli.clustering.composition.kinds import first_parameters, kind_of
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.core.clustering import numbered
 from cluseq_cli.core.corpus import Corpus
@@ -40,9 +40,10 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
     readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
     sampled = Members(readable, trees[readable], len(samples))
     parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled)
-    model = replace(model, parameters=parameters)
+    model, kind = replace(model, parameters=parameters), kind_of(settings)
     scores = score_left_out(forest, model.estimator, profiles, sampled)
-    return with_trees(model, forest, Thresholds.of(scores, profiles.lengths[readable], sampled))
+    scores -= kind.baselines(model.estimator, profiles)[readable]
+    return with_trees(model, forest, Thresholds.of(scores, profiles.lengths[readable], sampled, kind.leeway))
 
 
 def count_tree(estimator: Estimator, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
