@@ -11,7 +11,7 @@ from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.profiles import Profiles, score_left_out
 
-_SMOOTHING_STEP = 3.0
+_SMOOTHING_STEP = 3.0  # the fit is flat near its best, so finer steps gain nothing
 _SMOOTHING_RANGE = (2.0, 10_000.0)
 _FITTED_MEMBERS = 300  # enough to tell one step from the next
 # How far below its cluster's median a member may score, in standard deviations: a part that holds at every

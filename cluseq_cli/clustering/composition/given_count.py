@@ -10,7 +10,7 @@ from cluseq_cli.clustering.loop import Steps, run_loop
 from cluseq_cli.core.clustering import UNCLUSTERED
 
 _SEEDS = 3  # for each cluster
-_TRIES = 6
+_TRIES = 6  # each can repair about one wrong merge
 _UNRELATED = 7.0  # the separation from which clusters are never fused
 _MINOR_SHARE = 0.2  # of an equal share of the rows
 
@@ -46,9 +46,8 @@ class _Tries:
 
     def seed(self, search: Search) -> None:
         seeds = max(_SEEDS * self.wanted // search.size, 2)
-        divide(
-            search, [(np.flatnonzero(search.labels == label), seeds) for label in range(search.size)], None
-        )
+        groups = [(np.flatnonzero(search.labels == label), seeds) for label in range(search.size)]
+        divide(search, groups, separation=None)
 
     def consolidate(self, search: Search) -> None:
         if partition := search.partition:

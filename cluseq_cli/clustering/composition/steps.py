@@ -14,10 +14,11 @@ from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.profiles import Profiles, forest_of
 
+# Each round can multiply the clusters by the second, so a few rounds reach hundreds.
 _SEEDS_AMONG_UNCLUSTERED = 24
 _SEEDS_IN_A_CLUSTER = 4
 _ROUNDS = 8
-_SETTLED = 0.005
+_SETTLED = 0.005  # about this share of the rows lies on a border, and moves in every round
 _UNCHANGED = 0.9  # a cluster that keeps this share of its members, and gains as few, is not searched again
 
 
@@ -66,9 +67,8 @@ def divide(search: Search, groups: list[tuple[np.ndarray, int]], separation: flo
     """Turn each (rows, number of seeds) into clusters; given a `separation`, only those that lie apart."""
     batches = [(*group, search.random.integers(1 << 62)) for group in groups]
     shared = (search.estimator, search.profiles, separation)
-    for (rows, _), parts in zip(
-        groups, search.workers.map(_parts_of, shared, batches, "seeding"), strict=True
-    ):
+    divided = search.workers.map(_parts_of, shared, batches, "seeding")
+    for (rows, _), parts in zip(groups, divided, strict=True):
         search.labels[rows] = search.size + parts
 
 
