@@ -36,9 +36,9 @@ def _joined(model: Model, parts: list[str]) -> str:
 def telling_contexts(model: Model, count: int = 5) -> list[list[str]]:
     """Spell, for each tree, the contexts and next symbols that most set it apart, best first.
 
-    A gram weighs n log(n / expected). What is expected comes from the other trees, with memoryless symbols in
-    place of this one, so that a tree on its own is compared with the background. A context must also beat what
-    the tree's own mix of symbols would give.
+    A gram weighs n log(n / expected). What is expected comes from the other trees, with memoryless symbols
+    in place of this one, so that a tree on its own is compared with the background. A context must also beat
+    what the tree's own mix of symbols would give.
     """
     estimator, forest = model.estimator, model.forest
     pooled_grams, pooled_counts = with_ancestors(estimator, forest.grams, forest.counts)

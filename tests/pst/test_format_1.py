@@ -1,4 +1,4 @@
-"""Models as the first release wrote them, one for each engine. Never make them anew: users keep theirs too."""
+"""Models as the first release wrote them, one for each engine. Never remake them: users keep theirs."""
 
 import csv
 import io
