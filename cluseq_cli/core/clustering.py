@@ -69,16 +69,22 @@ class Clustering:
         renamed = replace(self, names=numbered(len(kept)), cluster=number[self.cluster])
         return renamed.rows(renamed.cluster != UNCLUSTERED)
 
-    def for_records(self, corpus: Corpus) -> "Clustering":
-        """Give every record the rows of its sequence."""
+    def spread(self, source_of: np.ndarray) -> "Clustering":
+        """Give record i of the result the rows of record `source_of[i]`."""
         _, offsets = group(self.record, self.record_count)
-        counts = np.diff(offsets)[corpus.sequence_of]
-        spread = self.rows(span_indices(offsets[corpus.sequence_of], counts))
-        record, segment = np.repeat(np.arange(len(counts)), counts), spread.segment
-        if corpus.flipped is not None and segment is not None:
-            mirrored = corpus.sequences.lengths[spread.record, None] - segment[:, ::-1]
-            segment = np.where(corpus.flipped[record, None], mirrored, segment)
-        return replace(spread, record_count=len(counts), record=record, segment=segment)
+        counts = np.diff(offsets)[source_of]
+        copied = self.rows(span_indices(offsets[source_of], counts))
+        return replace(copied, record_count=len(counts), record=np.repeat(np.arange(len(counts)), counts))
+
+    def for_records(self, corpus: Corpus) -> "Clustering":
+        """Give every record the rows of its sequence, with segments on the strand that it was written in."""
+        spread = self.spread(corpus.sequence_of)
+        if corpus.flipped is None or spread.segment is None:
+            return spread
+        mirrored = corpus.sequences.lengths[corpus.sequence_of[spread.record], None] - spread.segment[:, ::-1]
+        return replace(
+            spread, segment=np.where(corpus.flipped[spread.record, None], mirrored, spread.segment)
+        )
 
 
 def numbered(count: int) -> tuple[str, ...]:

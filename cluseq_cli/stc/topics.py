@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
-from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import TopicSettings
 from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
@@ -36,7 +35,7 @@ class Topics:
     def phrases(self) -> list[list[str]]:
         """The phrases that name each topic, best first."""
         one_of_each = np.unique(self.sequence_of, return_index=True)[1]
-        return name_topics(self._base, self._texts, _spread(self.clustering, one_of_each))
+        return name_topics(self._base, self._texts, self.clustering.spread(one_of_each))
 
 
 def find_topics(documents: Sequence[str], settings: TopicSettings | None = None) -> Topics:
@@ -46,8 +45,8 @@ def find_topics(documents: Sequence[str], settings: TopicSettings | None = None)
     if settings.method == "paper":
         base = collection.base_clusters()
         found = merge_base_clusters(base, settings.clusters)
-        order = _spread(found, collection.text_of).largest_first(smallest=0)
-        clustering = _spread(found.renumbered(order), collection.text_of)
+        order = found.spread(collection.text_of).largest_first(smallest=0)
+        clustering = found.renumbered(order).spread(collection.text_of)
     else:
         base = collection.opening_base_clusters()
         clustering = _refined(collection, base, settings)
@@ -64,7 +63,7 @@ def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings
     is_much_copied = has_words & (np.bincount(group_of) >= smallest)
     stands_apart = is_much_copied & (vectors.row_sums(vectors.values**2) < _LEAST_SHARED)
     found = refine(vectors.entries(~stands_apart[vectors.rows]), settings.granularity, settings.clusters)
-    found = _spread(_with_own_topics(found, is_much_copied), group_of)
+    found = _with_own_topics(found, is_much_copied).spread(group_of)
     # Members of a dismissed topic fall back on their next best, which can change the order.
     kept = found.largest_first(smallest)
     if settings.clusters and len(kept) > settings.clusters:
@@ -84,8 +83,3 @@ def _with_own_topics(found: Clustering, is_much_copied: np.ndarray) -> Clusterin
         cluster=np.append(found.cluster, len(found.names) + np.arange(len(alone))),
         score=np.append(found.score, np.ones(len(alone))),
     ).best_first()
-
-
-def _spread(clustering: Clustering, source_of: np.ndarray) -> Clustering:
-    """Give each new record the rows of its source."""
-    return clustering.for_records(replace(Corpus.from_encoded([], ()), sequence_of=source_of))

@@ -9,13 +9,13 @@ from cluseq_cli.clustering.homology.comparer import Comparer
 from cluseq_cli.clustering.homology.growth import seed_of_each
 from cluseq_cli.clustering.homology.masking import masked
 from cluseq_cli.clustering.homology.merging import merge_seeds
+from cluseq_cli.clustering.homology.motifs import describe
 from cluseq_cli.clustering.homology.placement import place
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
-from cluseq_cli.pst.contexts import telling_contexts as describe
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model

@@ -58,7 +58,7 @@ def _best_seeds(state: Growth, queries: np.ndarray, seeds: np.ndarray, search: S
     hits = comparer.hits(comparer.index(sequences.take(seeds), search), sequences, queries, (queries, seeds))
     pair_lengths = lengths[queries[hits.query]], lengths[seeds[hits.representative]]
     needed = tuned.JOINING_COVER * np.maximum(*pair_lengths)
-    alike = np.minimum(*pair_lengths) >= needed
+    alike = (np.minimum(*pair_lengths) >= needed) & (pair_lengths[1] - pair_lengths[0] <= tuned.SPARE_LENGTH)
     query, seed, needed = hits.query[alike], seeds[hits.representative[alike]], needed[alike]
 
     tried, tree = np.unique(seed, return_inverse=True)

@@ -77,7 +77,10 @@ class Linkage:
                 self._self_evidence[first] * self._self_evidence[second]
             )
         else:
-            strength, closeness = evidence * length_ratio(self.seeds, first, second), np.zeros(len(first))
+            strength, closeness = (
+                evidence * length_ratio(self.seeds.lengths, first, second),
+                np.zeros(len(first)),
+            )
         strong, unrelated = evidence > tuned.STRONG_EVIDENCE, evidence < tuned.NO_EVIDENCE
         return [clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength]
 
@@ -100,8 +103,7 @@ def discount(pair: float, first_sizes: np.ndarray, second_sizes: np.ndarray) -> 
     return pair * (1 - 1 / np.sqrt(pairs))
 
 
-def length_ratio(seeds: Sequences, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    lengths = seeds.lengths
+def length_ratio(lengths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.minimum(lengths[first], lengths[second]) / np.maximum(lengths[first], lengths[second])
 
 

@@ -1,6 +1,7 @@
 """The second run of the loop: the index proposes partners for the seeds' clusters, and alignments decide."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -51,7 +52,9 @@ def merge_seeds(
         leads=(first, second, np.full(len(first), 1e-3)),
     )
     _adjust_threshold(state)
-    run_loop(state, Steps(_MOST_ROUNDS, consolidate=_consolidate, adjust_threshold=_adjust_threshold))
+    for ratio in tuned.LENGTH_RATIOS:
+        consolidate = partial(_consolidate, least_length_ratio=ratio)
+        run_loop(state, Steps(_MOST_ROUNDS, consolidate=consolidate, adjust_threshold=_adjust_threshold))
     return state.labels, state.threshold
 
 
@@ -59,13 +62,15 @@ def _adjust_threshold(state: Merging) -> None:
     state.threshold = state.rule.threshold(np.bincount(state.labels, state.weights))
 
 
-def _consolidate(state: Merging) -> None:
+def _consolidate(state: Merging, least_length_ratio: float) -> None:
     sizes = np.bincount(state.labels, minlength=len(state.labels))
     groups = Groups(state.line, offsets_of(sizes), sizes)
     _gather_leads(state, groups)
     first, second, promise = _candidates(state, sizes)
     needed = state.threshold - discount(state.rule.pair, sizes[first], sizes[second])
     untried = needed < state.failures.get(first, second, np.inf)
+    lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
+    untried &= length_ratio(lengths, first, second) >= least_length_ratio
     while untried.any():
         rows = np.flatnonzero(untried)
         rows = rows[_favourites(first[rows], second[rows], promise[rows], state.rule.partners)]
@@ -81,18 +86,18 @@ def _consolidate(state: Merging) -> None:
 
 def _gather_leads(state: Merging, groups: Groups) -> None:
     """Let some seeds of each cluster that has doubled since it last asked search for relatives outside it."""
-    labels, seeds, askers = state.labels, state.linkage.seeds, state.rule.askers
+    labels, seeds = state.labels, state.linkage.seeds
     due = groups.sizes >= 2 * state.size_when_asked
     state.size_when_asked[due] = groups.sizes[due]
     cluster = labels[state.line]
+    askers = state.rule.askers + groups.sizes[cluster] // tuned.SEEDS_PER_FURTHER_ASKER
     asking = np.sort(
         state.line[due[cluster] & (rank_in_run(cluster) * askers % groups.sizes[cluster] < askers)]
     )
     hits = state.linkage.comparer.hits(state.index, seeds, asking, (labels[asking], labels))
     found = asking[hits.query], hits.representative
-    # Relatives of one length go first, so that domains gather before the proteins that join them.
     promise = np.minimum(hits.score, _STRONG_HIT) - state.index.search.least_score + hits.score / _STRONG_HIT
-    new = (*found, promise * length_ratio(seeds, *found))
+    new = (*found, promise * length_ratio(seeds.lengths, *found))
     first, second, promise = (np.concatenate(column) for column in zip(state.leads, new, strict=True))
     apart = labels[first] != labels[second]
     state.leads = first[apart], second[apart], promise[apart]

@@ -72,7 +72,8 @@ RESIDUES = {
 FIRST_SAMPLES = 256
 SAMPLE_GROWTH = 4
 JOINING_EVIDENCE = 14.0  # a tree's log similarity, less the log of the length
-JOINING_COVER = 0.5  # of the longer of the two, so that a two-domain seed cannot tie two families
+JOINING_COVER = 0.5  # of the longer of the two
+SPARE_LENGTH = 80  # a seed that is longer than a member by more might hold a second domain
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ class Strictness:
     floor + pair / sqrt(m n) + caution * ln(families / FEW_FAMILIES).
     """
 
-    floor: float = 0.9  # unrelated families average up to about 0.6
-    pair: float = 13.0
+    floor: float = 1.0  # unrelated families average up to about 0.6
+    pair: float = 12.5
     caution: float = 3.0  # the more families there are, the less likely any two clusters are of one
     closeness: float = 0.0  # the least mean evidence, as a share of what a sequence has with itself
     partners: int = 1  # tried for each cluster in a round
@@ -97,8 +98,8 @@ class Strictness:
     def threshold(self, sizes: np.ndarray) -> float:
         """Return the evidence for two single seeds. Families are counted by the entropy of their sizes."""
         shares = sizes[sizes > 0] / sizes.sum()
-        log_families = -float(np.sum(shares * np.log(shares)))
-        return self.floor + self.pair + self.caution * max(log_families - math.log(FEW_FAMILIES), 0.0)
+        excess = max(-float(np.sum(shares * np.log(shares))) - math.log(FEW_FAMILIES), 0.0)
+        return self.floor + self.pair + self.caution * excess * min(excess / CAUTION_RAMP, 1.0)
 
     def search(self, residues: Residues) -> Search:
         far = residues.far
@@ -109,11 +110,15 @@ class Strictness:
 STRICTNESS = {
     "fine": Strictness(closeness=0.035, caution=1.0),
     "normal": Strictness(),
-    "coarse": Strictness(floor=0.2, pair=9.0, caution=0.5, partners=3, askers=20, thorough=True),
+    "coarse": Strictness(floor=0.05, pair=7.5, caution=0.5, partners=3, askers=20, thorough=True),
 }
 FEW_FAMILIES = 30
-TINY_INPUT_EVIDENCE = 7.0  # one false merge in a thousand such inputs
+CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
+TINY_INPUT_EVIDENCE = 5.0  # under one false merge in a hundred such inputs
 MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
+# Clusters of about one length merge first, so that two domains each gather before a protein joins them.
+LENGTH_RATIOS = (0.75, 0.0)
+SEEDS_PER_FURTHER_ASKER = 30
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
 
 SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt

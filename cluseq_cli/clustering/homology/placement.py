@@ -21,16 +21,30 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
     query, relative = _candidates(model, sequences, comparer)
     pairs = Members(query, model.owners[relative], model.forest.size)
     scores, segments = score_pairs(model.forest, model.estimator, sequences, pairs, workers)
-    needed = model.thresholds[pairs.tree]
-    fits = scores - np.log(sequences.lengths[query]) > needed
+    order = np.lexsort((pairs.tree, -scores, query))
+    found = Clustering(len(corpus), model.names, query, pairs.tree, scores, segments).rows(order)
+    return found.rows(_confirmed(model, sequences, found, relative[order], comparer))
 
-    rows = np.flatnonzero(~fits)
+
+def _confirmed(
+    model: Model, sequences: Sequences, found: Clustering, relative: np.ndarray, comparer: Comparer
+) -> np.ndarray:
+    """One close member confirms the best family, if no other has a claim. Else the whole family must.
+
+    So a two-domain protein is in both families, and does not draw the members of one into the other.
+    """
+    query, leading = found.record, rank_in_run(found.record) == 0
+    needed = model.thresholds[found.cluster]
+    fits = leading & (found.score - np.log(sequences.lengths[query]) > needed)
+    rows = np.flatnonzero(leading & ~fits)
     aligned = (sequences, query[rows]), (model.representatives, relative[rows])
     fits[rows] = comparer.evidence(*aligned, tuned.ENOUGH_EVIDENCE) > needed[rows]
 
-    rows = np.flatnonzero(np.bincount(query, fits)[query] == 0)
-    fits[rows] = _would_merge(model, sequences.take(query[rows]), pairs.tree[rows], comparer)
-    return Clustering(len(corpus), model.names, query, pairs.tree, scores, segments).rows(fits).best_first()
+    rows = np.flatnonzero(~fits)
+    fits[rows] = _would_merge(model, sequences.take(query[rows]), found.cluster[rows], comparer)
+    rows = np.flatnonzero(leading & fits & (np.bincount(query, fits)[query] > 1))
+    fits[rows] = _would_merge(model, sequences.take(query[rows]), found.cluster[rows], comparer)
+    return fits
 
 
 def _candidates(model: Model, sequences: Sequences, comparer: Comparer) -> tuple[np.ndarray, np.ndarray]:

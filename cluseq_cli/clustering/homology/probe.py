@@ -12,13 +12,13 @@ from cluseq_cli.tokenizing.dna import on_strands
 
 _SAMPLE = 100
 _LONGEST_GENE = 50_000  # or virus
-_LONGEST_END = 400
+_END_LENGTHS = (50, 400)  # a sixth of the sequence, within these
 _SYMBOLS_SEARCHED = 50_000_000
 _WORDS_INDEXED = 1_000_000
 
 
 def holds_gene_families(corpus: Corpus, workers: Workers) -> bool:
-    """Say whether, for most sequences, a relative of the first third is also a relative of the last.
+    """Say whether, for most sequences, a relative of one end is also a relative of the other.
 
     Pieces of a genome that merely overlap fail this, however many of them there are.
     """
@@ -30,7 +30,7 @@ def holds_gene_families(corpus: Corpus, workers: Workers) -> bool:
         genes[offsets_of(corpus.sequences.lengths[genes])[:-1] < _SYMBOLS_SEARCHED]
     )
     offsets = searched.offsets[: _SAMPLE + 1]
-    lengths = np.minimum(np.diff(offsets) // 3, _LONGEST_END)
+    lengths = np.minimum(np.diff(offsets) // 3, np.clip(np.diff(offsets) // 6, *_END_LENGTHS))
     heads, tails = (
         on_strands(masked(ends, comparer.residues.masking, workers), 2)
         for starts in (offsets[:-1], offsets[1:] - lengths)
