@@ -8,11 +8,13 @@ import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import Decorator, bundle, command, only_for, option, was_given
 from cluseq_cli.commands.rival_options import check_method_options, rival_options
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import extension
 from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import MEASURES, RIVALS
 
@@ -64,8 +66,6 @@ def _question(
 
 
 def _in_format_of(view: str, output: Output) -> Output:
-    from cluseq_cli.core.paths import extension
-
     chosen = output.chosen_format or _EXTENSIONS.get(extension(output.path), _FORMATS[view][0])
     if chosen not in _FORMATS[view]:
         raise CluseqError(f"--{view} writes {' or '.join(_FORMATS[view])}, not {chosen}")
@@ -122,8 +122,10 @@ def _views(**helps: str) -> Sequence[Decorator]:
     ),
 )
 @judging_options
+@document_options
 @options.reading_options
 @setting.token_options
+@setting.word_token_options
 @rival_options
 @setting.tree_options
 @setting.paper_options

@@ -11,7 +11,7 @@ from cluseq_cli.commands.compare import Question
 from cluseq_cli.commands.judging import Judge
 from cluseq_cli.commands.opening import open_inputs
 from cluseq_cli.commands.options import Output
-from cluseq_cli.commands.parts import INPUT, only_for, paths_of, seconds_so_far
+from cluseq_cli.commands.parts import INPUT_OR_FOLDER, only_for, paths_of, seconds_so_far
 from cluseq_cli.commands.settings import TREE_OPTIONS
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import ReadOptions, Settings
@@ -71,7 +71,7 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
         output.beside(judge.report).write_parts(map(comparisons.class_table, trials, evaluations))
     if question.html:
         write_comparison_page(
-            question.html, list(paths_of(INPUT)), comparisons.contenders(trials, evaluations)
+            question.html, list(paths_of(INPUT_OR_FOLDER)), comparisons.contenders(trials, evaluations)
         )
     output.write(comparisons.method_table(trials, evaluations))
     log.info(

@@ -47,13 +47,20 @@ def test_methods_side_by_side_with_a_gate_that_each_must_pass(cluseq, samples, t
     assert levenshtein["told"] == "K=3, the number of classes"
     assert "gate failed: levenshtein" in done.stderr and "gate failed: hasse" not in done.stderr
     assert len(rows_of((tmp_path / "classes.tsv").read_text())) == 6
-    assert "levenshtein" in (tmp_path / "page.html").read_text()
+    page = (tmp_path / "page.html").read_text()
+    assert "levenshtein" in page and "table7.txt" in page
 
 
 def test_every_method_runs(run):
     rows = rows_of(run("compare sessions.txt --methods all --labels labels.tsv --states 4 -c 5").stdout)
     assert [row["method"] for row in rows if not row["told"]] == ["cluseq", "cluseq-paper", "stc"]
     assert len(rows) == 14
+
+
+def test_documents_are_compared_by_their_words(run, samples):
+    labelled = f"{samples / 'tickets.jsonl'} --labels {samples / 'tickets.labels.tsv'}"
+    rows = rows_of(run(f"compare {labelled} --tokens words --methods stc,qgram --q 1").stdout)
+    assert [float(row["ari"]) > 0.3 for row in rows] == [True, True]
 
 
 def test_without_labels_methods_are_held_against_each_other(run):
