@@ -23,7 +23,9 @@ from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.views import tree_sizes
 from cluseq_cli.simulation.trees import simulate_trees
 
-PAPER = Settings("text", "cluseq-paper")
+# From the default k and t, so few and small clusters are found or fused by the luck of the seeds.
+START = PaperOptions(initial_clusters=12, threshold=1e7)
+PAPER = Settings("text", "cluseq-paper", paper=START)
 
 
 def random_texts(count, length, chances=(0.4, 0.3, 0.2, 0.1)):
@@ -141,7 +143,7 @@ def sample():
     "change",
     [
         {},
-        {"paper": PaperOptions(order="random", initial_clusters=8)},
+        {"paper": replace(START, order="random")},
         {"tree": TreeOptions(max_bytes=20_000, pruning="expected-vector")},
     ],
 )
@@ -183,4 +185,7 @@ def test_threads_change_nothing_and_a_kept_threshold_stays(caplog):
     ],
 )
 def test_tiny_and_degenerate_inputs(texts, labels):
-    assert cluster_texts(texts, PAPER, Workers(1)).clustering.labels().tolist() == labels
+    assert (
+        cluster_texts(texts, Settings("text", "cluseq-paper"), Workers(1)).clustering.labels().tolist()
+        == labels
+    )

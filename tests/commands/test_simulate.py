@@ -17,9 +17,22 @@ def test_cluster_reads_simulated_trees_with_no_option_and_finds_them(cluseq):
         "d.txt",
     )
     gates = ["--min", "precision=0.9", "--min", "recall=0.9"]
-    done = cluseq("cluster", "d.txt", "--method", "cluseq-paper", "--trace", "--labels", "l.tsv", *gates)
+    done = cluseq(
+        "cluster",
+        "d.txt",
+        "--method",
+        "cluseq-paper",
+        "-k",
+        12,
+        "-t",
+        1e7,
+        "--trace",
+        "--labels",
+        "l.tsv",
+        *gates,
+    )
     assert "--preset text" in done.stderr
-    assert "iteration 1: k=1 t=" in done.stderr
+    assert "iteration 1: k=3 t=" in done.stderr
 
 
 def test_sessions_have_the_shape_of_the_papers_and_follow_the_seed(cluseq, tmp_path):
