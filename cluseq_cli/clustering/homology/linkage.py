@@ -59,8 +59,8 @@ class Linkage:
             mean, squares, strong, unrelated, closeness, closeness_squares, strength = sums / drawn
             error = np.maximum(np.sqrt(np.abs(squares - mean**2)), tuned.CHANCE_SPREAD) / np.sqrt(drawn)
             doubtful = np.abs(mean - threshold) < tuned.DOUBT * error
-            if stage < tuned.SMALL_SAMPLE:
-                doubtful |= (mean > threshold) & (unrelated > 0)
+            unsure = np.abs(unrelated - tuned.UNRELATED_SHARE) < tuned.DOUBT / 2 / np.sqrt(drawn)
+            doubtful |= (mean > threshold) & (strong > 0) & (unrelated > 0) & unsure
             if self.closeness:
                 spread = np.sqrt(np.abs(closeness_squares - closeness**2)) + self.closeness / 2
                 doubtful |= np.abs(closeness - self.closeness) < tuned.DOUBT * spread / np.sqrt(drawn)

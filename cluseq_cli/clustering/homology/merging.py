@@ -51,15 +51,16 @@ def merge_seeds(
         size_when_asked=np.zeros(count),
         leads=(first, second, np.full(len(first), 1e-3)),
     )
-    _adjust_threshold(state)
-    for ratio in tuned.LENGTH_RATIOS:
+    for ratio, reserve in tuned.PASSES:
         consolidate = partial(_consolidate, least_length_ratio=ratio)
-        run_loop(state, Steps(_MOST_ROUNDS, consolidate=consolidate, adjust_threshold=_adjust_threshold))
+        adjust = partial(_adjust_threshold, reserve=reserve)
+        adjust(state)
+        run_loop(state, Steps(_MOST_ROUNDS, consolidate=consolidate, adjust_threshold=adjust))
     return state.labels, state.threshold
 
 
-def _adjust_threshold(state: Merging) -> None:
-    state.threshold = state.rule.threshold(np.bincount(state.labels, state.weights))
+def _adjust_threshold(state: Merging, reserve: float) -> None:
+    state.threshold = state.rule.threshold(np.bincount(state.labels, state.weights)) + reserve
 
 
 def _consolidate(state: Merging, least_length_ratio: float) -> None:

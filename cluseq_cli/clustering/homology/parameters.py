@@ -117,7 +117,7 @@ CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many
 TINY_INPUT_EVIDENCE = 5.0  # under one false merge in a hundred such inputs
 MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
 # Clusters of about one length merge first, so that two domains each gather before a protein joins them.
-LENGTH_RATIOS = (0.75, 0.0)
+PASSES = ((0.75, 3.0), (0.0, 3.0), (0.0, 1.0), (0.0, 0.0))
 SEEDS_PER_FURTHER_ASKER = 30
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
 
