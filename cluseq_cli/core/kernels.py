@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from cluseq_cli import __version__
 
@@ -21,7 +23,8 @@ Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
 # No fastmath: reordered sums would make results vary between machines.
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
+# Without numba's runtime, no references to arrays are counted, which would cost more than the work.
+_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
 log = logging.getLogger(__name__)
 
 
@@ -30,14 +33,27 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     users_folder = getattr(numba.config, "CACHE_DIR", "")
     vars(numba.config)["CACHE_DIR"] = str(_cache_folder())
     try:
-        return numba.njit(cache=True, **_FLAGS)(function)
+        compiled = numba.njit(cache=True, **_FLAGS)(function)
+        vars(compiled)["_cache"] = _QuickCache(function)
+        return compiled
     finally:
         vars(numba.config)["CACHE_DIR"] = users_folder
 
 
 def inner(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Declare a small function that only kernels call. It is compiled into each of them."""
+    """Declare a small function that only kernels call, and that makes no array. It is compiled into them."""
     return numba.njit(**_INNER_FLAGS)(function)
+
+
+class _QuickCache(FunctionCache):
+    """Loads compiled code without first importing the whole compiler and SciPy, a fifth of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh = functools.partial(rtsys.initialize, target_context)
+        try:
+            return super().load_overload(sig, target_context)
+        finally:
+            del target_context.refresh
 
 
 @functools.cache

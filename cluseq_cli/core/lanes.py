@@ -12,19 +12,21 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
+WORD_LANES = 8  # of 64-bit words: one cache line
 _INDEX = ir.IntType(32)
 
 
 class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
+        self.lanes = WORD_LANES if dtype.bitwidth == 64 else LANES
         super().__init__(name=f"Vector({dtype})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(ir.IntType(vector.dtype.bitwidth), LANES))
+        super().__init__(manager, vector, ir.VectorType(ir.IntType(vector.dtype.bitwidth), vector.lanes))
 
 
 def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,12 +43,12 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, LANES), lanes))
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes))
 
 
 def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
     signature = ir.FunctionType(result, [vector.type for vector in vectors])
-    full_name = f"llvm.{name}.v{LANES}{vectors[0].type.element}"
+    full_name = f"llvm.{name}.v{vectors[0].type.count}{vectors[0].type.element}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), vectors)
 
 
@@ -73,7 +75,7 @@ def filled(typing: Any, like: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
         item = context.cast(builder, arguments[1], signature.args[1], like.dtype)
-        return _shuffle(builder, builder.insert_element(empty, item, _INDEX(0)), empty, [0] * LANES)
+        return _shuffle(builder, builder.insert_element(empty, item, _INDEX(0)), empty, [0] * empty.type.count)
 
     return Vector(like.dtype)(like, value), generate
 
@@ -127,11 +129,28 @@ def where_equal(typing: Any, first: Any, second: Any, then: Any, otherwise: Any)
 
 
 @_operation
-def any_above(typing: Any, first: Any, second: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "vector.reduce.or", ir.IntType(1), builder.icmp_signed(">", *arguments))
+def lanes_above(typing: Any, first: Any, second: Any) -> Any:
+    """Return a bit for each lane, set where `first` is the greater."""
 
-    return types.boolean(first, second), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.icmp_signed(">", *arguments), ir.IntType(first.lanes))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(first, second), generate
+
+
+@_operation
+def equal_nibbles(typing: Any, first: Any, second: Any, counted: Any) -> Any:
+    """Count, in each lane, the equal groups of four bits among those whose lowest bit is set in `counted`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        differences = builder.xor(*arguments[:2])
+        for distance in (2, 1):
+            moved = builder.lshr(differences, ir.Constant(differences.type, distance))
+            differences = builder.or_(differences, moved)
+        return _call(builder, "ctpop", differences.type, builder.and_(builder.not_(differences), arguments[2]))
+
+    return first(first, first, first), generate
 
 
 @_operation
@@ -140,6 +159,19 @@ def largest(typing: Any, vector: Any) -> Any:
         return _call(builder, "vector.reduce.smax", arguments[0].type.element, *arguments)
 
     return vector.dtype(vector), generate
+
+
+@_operation
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing `array[index]` into the cache. The index need not be valid."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.bitcast(_pointer(context, builder, signature, arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _INDEX(0), _INDEX(3), _INDEX(1)])  # to read, to keep, data
+
+    return types.void(array, index), generate
 
 
 @_operation

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -38,8 +38,8 @@ class Workers:
         self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
     ) -> Iterator[Result]:
         # Kernels never run on the main thread, which stays free to answer Ctrl-C.
-        pool = ThreadPoolExecutor(self.threads)
-        try:
-            yield from pool.map(partial(function, *shared), batches)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return self._pool.map(partial(function, *shared), batches)
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.threads)

@@ -13,7 +13,7 @@ from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.lanes import (
     LANES,
     Vector,
-    any_above,
+    lanes_above,
     filled,
     larger,
     largest,
@@ -176,11 +176,11 @@ def align(
             query_gap = larger(minus(query_gap, extension), minus(here, opening))
             diagonal = previous
         entering = shifted(query_gap, 1, filled(tables, _end_gap(rules, column + 1) - rules.gap_open))
-        if any_above(minus(entering, lane_decay), floor):
+        if lanes_above(minus(entering, lane_decay), floor):
             entering = _carried_across_lanes(entering, lane_decay, nothing)
-        if any_above(best, record):
+        if lanes_above(best, record):
             record, taken = filled(tables, largest(best)), column + 1
-            if any_above(best, ceiling):
+            if lanes_above(best, ceiling):
                 break
     if rules.local:
         return np.int64(largest(best)), taken

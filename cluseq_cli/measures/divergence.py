@@ -119,7 +119,7 @@ def _divergences(
     return values
 
 
-@inner
+@kernel
 def _united(
     grams: np.ndarray, counts: np.ndarray, other_grams: np.ndarray, other_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

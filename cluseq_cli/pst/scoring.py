@@ -4,7 +4,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.kernels import inner, kernel
+from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
@@ -15,7 +15,7 @@ from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict, write_grams
 _BATCH_SYMBOLS = 500_000
 
 
-@inner
+@kernel
 def _divide_by_null(estimator: Estimator, sequence: np.ndarray, ratios: np.ndarray) -> None:
     """Turn probabilities into likelihood ratios. An unknown symbol is no evidence either way."""
     background, reach, length = estimator.background, estimator.local_reach, len(sequence)

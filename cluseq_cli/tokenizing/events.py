@@ -9,7 +9,7 @@ from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
 
 
 def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
-    return corpus_of_tokens([split_events(text, options.separator) for text in texts], alphabet)
+    return corpus_of_tokens((split_events(text, options.separator) for text in texts), alphabet)
 
 
 def split_events(session: str, separator: str | None) -> list[str]:

@@ -1,7 +1,8 @@
 """Lists of tokens as symbols, for every tokenizer whose alphabet comes from the data."""
 
-from collections.abc import Sequence
-from itertools import chain, pairwise, repeat
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -11,14 +12,21 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import offsets_of
 
 
-def corpus_of_tokens(records: Sequence[Sequence[str]], alphabet: Sequence[str] | None) -> Corpus:
+def corpus_of_tokens(records: Iterable[Sequence[str]], alphabet: Sequence[str] | None) -> Corpus:
     """Number the tokens in sorted order, or by a model's `alphabet`. The empty token is UNKNOWN."""
+    # Numbered at first sight, a record at a time, so that millions of token strings never live at once.
+    number_of: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers: list[int] = []
+    lengths = []
+    for tokens in records:
+        numbers += map(number_of.__getitem__, tokens)
+        lengths.append(len(tokens))
     if alphabet is None:
-        alphabet = sorted({"", *chain.from_iterable(records)})
+        alphabet = sorted({"", *number_of})
     symbol_of = {token: symbol for symbol, token in enumerate(alphabet)}
-    found = map(symbol_of.get, chain.from_iterable(records), repeat(UNKNOWN))
-    lengths = np.fromiter(map(len, records), np.int64, len(records))
-    return corpus_of_symbols(np.fromiter(found, symbol_type(alphabet), lengths.sum()), lengths, alphabet)
+    symbols = np.array([symbol_of.get(token, UNKNOWN) for token in number_of], symbol_type(alphabet))
+    found = symbols[np.fromiter(numbers, np.intp, len(numbers))]
+    return corpus_of_symbols(found, np.array(lengths, np.int64), alphabet)
 
 
 def corpus_of_symbols(symbols: np.ndarray, lengths: np.ndarray, alphabet: Sequence[str]) -> Corpus:

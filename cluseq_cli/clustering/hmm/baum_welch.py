@@ -19,7 +19,7 @@ class Hmm(NamedTuple):
     emissions: np.ndarray  # by symbol and state
 
 
-@inner
+@kernel
 def _padded(moves: np.ndarray) -> np.ndarray:
     padded = np.zeros((len(moves), (len(moves) + _STRIDE - 1) // _STRIDE * _STRIDE), np.float32)
     for state in range(len(moves)):

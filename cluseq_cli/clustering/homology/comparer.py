@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.clustering.homology.index import Hits, Index, Search, build_index, find_hits
+from cluseq_cli.clustering.homology.index import Hits, Index, Search, find_hits
+from cluseq_cli.clustering.homology.words import word_table
 from cluseq_cli.clustering.homology.parameters import Residues
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.kernels import kernel
@@ -13,7 +14,7 @@ from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures.aligner import Scoring, align, prepare, scoring
 
-_BATCH_CELLS = 1e8
+_BATCH_CELLS = 1.5e7
 _MOST_CELLS = 2_000_000_000  # past this, only the start of the shorter sequence is aligned with the longer
 _LEAST_PIECE = 200
 _LONGEST_QUERY = 40_000  # a query's tables take some 50 bytes a symbol
@@ -38,7 +39,8 @@ class Comparer:
 
     def index(self, representatives: Sequences, search: Search) -> Index:
         classes = self.residues.tree.class_of_each(self.alphabet)
-        return build_index(representatives, classes, self.residues.variety, search, self.rules.matrix)
+        words = word_table(representatives, classes, self.residues.variety, search.crowding, search.stride)
+        return Index(words, representatives, search, self.rules.matrix)
 
     def hits(
         self, index: Index, sequences: Sequences, queries: np.ndarray, groups: tuple[np.ndarray, np.ndarray]

@@ -100,7 +100,8 @@ class Linkage:
 def discount(pair: float, first_sizes: np.ndarray, second_sizes: np.ndarray) -> np.ndarray:
     """Return how much less mean evidence clusters of these sizes need than two single sequences."""
     pairs = np.minimum(first_sizes, tuned.MOST_SEEDS) * np.minimum(second_sizes, tuned.MOST_SEEDS)
-    return pair * (1 - 1 / np.sqrt(pairs))
+    at_stake = np.log(np.maximum(np.minimum(first_sizes, second_sizes) / tuned.LARGE_FAMILY, 1))
+    return pair * (1 - 1 / np.sqrt(pairs)) - at_stake
 
 
 def length_ratio(lengths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -50,9 +50,9 @@ RESIDUES = {
         nats_per_point=0.267,
         chance_factor=0.041,
         variety=7.3,
-        near=Search(crowding=1, stride=3, flank_matches=8, shortlist=6, least_score=60, hits=2),
-        far=Search(crowding=64, stride=1, flank_matches=7, shortlist=24, least_score=42, hits=4),
-        placing=Search(crowding=32, stride=1, flank_matches=7, shortlist=16, least_score=38, hits=3),
+        near=Search(crowding=1, stride=3, glance=3, plain_score=0, flank_matches=8, shortlist=6, least_score=60, hits=2),
+        far=Search(crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4),
+        placing=Search(crowding=32, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=16, least_score=38, hits=3),
     ),
     "dna": Residues(
         tree=TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2),
@@ -62,9 +62,9 @@ RESIDUES = {
         nats_per_point=0.625,
         chance_factor=0.41,
         variety=4,
-        near=Search(crowding=1, stride=4, flank_matches=13, shortlist=6, least_score=80, hits=2),
-        far=Search(crowding=4, stride=1, flank_matches=11, shortlist=24, least_score=34, hits=4),
-        placing=Search(crowding=4, stride=1, flank_matches=11, shortlist=16, least_score=34, hits=3),
+        near=Search(crowding=1, stride=4, glance=4, plain_score=0, flank_matches=13, shortlist=6, least_score=80, hits=2),
+        far=Search(crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=24, least_score=34, hits=4),
+        placing=Search(crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=16, least_score=34, hits=3),
     ),
 }
 
@@ -104,7 +104,7 @@ class Strictness:
     def search(self, residues: Residues) -> Search:
         far = residues.far
         wider = far._replace(flank_matches=far.flank_matches - 1, least_score=far.least_score - 8)
-        return wider._replace(shortlist=128, hits=12) if self.thorough else far
+        return wider._replace(glance=1, shortlist=128, hits=12) if self.thorough else far
 
 
 STRICTNESS = {
@@ -119,6 +119,7 @@ MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
 # Clusters of about one length merge first, so that two domains each gather before a protein joins them.
 PASSES = ((0.75, 3.0), (0.0, 3.0), (0.0, 1.0), (0.0, 0.0))
 SEEDS_PER_FURTHER_ASKER = 30
+LARGE_FAMILY = 200  # seeds; two such stand on their own, and need a nat more for each factor of e beyond
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
 
 SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt

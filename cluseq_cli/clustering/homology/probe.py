@@ -36,7 +36,8 @@ def holds_gene_families(corpus: Corpus, workers: Workers) -> bool:
         for starts in (offsets[:-1], offsets[1:] - lengths)
         for ends in [Sequences(spans(searched.symbols, starts, lengths), offsets_of(lengths))]
     )
-    search = comparer.residues.far._replace(hits=1, stride=len(searched.symbols) // _WORDS_INDEXED + 1)
+    stride = len(searched.symbols) // _WORDS_INDEXED + 1
+    search = comparer.residues.far._replace(hits=1, stride=stride, glance=stride)
     queries = np.arange(heads.size)
     hits = comparer.hits(
         comparer.index(searched, search), heads, queries, (queries // 2, np.arange(searched.size))
