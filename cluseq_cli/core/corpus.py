@@ -59,11 +59,23 @@ class Corpus:
         """Collect records, each given as the bytes of an array of `symbol_type(alphabet)`."""
         first_seen: dict[bytes, int] = {}
         seen_as = np.array([first_seen.setdefault(item, len(first_seen)) for item in encoded], np.int64)
-        distinct = sorted(sorted(first_seen), key=zlib.crc32)
+        seen = list(first_seen)
+        order = _order_by_hash(seen)
+        distinct = [seen[place] for place in order.tolist()]
         rank = np.empty(len(distinct), np.int64)
-        rank[[first_seen[item] for item in distinct]] = np.arange(len(distinct))
+        rank[order] = np.arange(len(distinct))
         symbols = np.frombuffer(bytearray().join(distinct), symbol_type(alphabet))
         lengths = np.fromiter(map(len, distinct), np.int64, len(distinct)) // symbols.itemsize
         sequence_of = rank[seen_as]
         weights = np.bincount(sequence_of, minlength=len(distinct))
         return cls(Sequences(symbols, offsets_of(lengths)), weights, sequence_of, tuple(alphabet))
+
+
+def _order_by_hash(items: list[bytes]) -> np.ndarray:
+    """Sort by checksum, and the few that share one by content."""
+    hashes = np.fromiter(map(zlib.crc32, items), np.int64, len(items))
+    order = np.argsort(hashes)
+    tied = np.flatnonzero(np.diff(hashes[order]) == 0)
+    tied = np.flatnonzero(np.bincount(np.concatenate((tied, tied + 1))))
+    order[tied] = sorted(order[tied].tolist(), key=lambda place: (hashes[place], items[place]))
+    return order

@@ -75,7 +75,9 @@ def filled(typing: Any, like: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
         item = context.cast(builder, arguments[1], signature.args[1], like.dtype)
-        return _shuffle(builder, builder.insert_element(empty, item, _INDEX(0)), empty, [0] * empty.type.count)
+        return _shuffle(
+            builder, builder.insert_element(empty, item, _INDEX(0)), empty, [0] * empty.type.count
+        )
 
     return Vector(like.dtype)(like, value), generate
 
@@ -148,7 +150,9 @@ def equal_nibbles(typing: Any, first: Any, second: Any, counted: Any) -> Any:
         for distance in (2, 1):
             moved = builder.lshr(differences, ir.Constant(differences.type, distance))
             differences = builder.or_(differences, moved)
-        return _call(builder, "ctpop", differences.type, builder.and_(builder.not_(differences), arguments[2]))
+        return _call(
+            builder, "ctpop", differences.type, builder.and_(builder.not_(differences), arguments[2])
+        )
 
     return first(first, first, first), generate
 

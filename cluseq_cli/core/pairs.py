@@ -21,12 +21,15 @@ class PairTable:
         keys = pair_keys(first, second)
         if not len(self._keys):
             return np.full(len(keys), missing)
-        rows = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
+        order, rows = np.argsort(keys), np.empty(len(keys), np.int64)
+        rows[order] = np.searchsorted(self._keys[:-1], keys[order])  # in order, the search stays in the cache
         return np.where(self._keys[rows] == keys, self._values[rows], missing)
 
     def put(self, first: np.ndarray, second: np.ndarray, values: np.ndarray) -> None:
         """Add the pairs in front of any older values, which `get` then no longer reaches."""
         keys = pair_keys(first, second)
+        if not len(keys):
+            return
         order = np.argsort(keys, kind="stable")
         rows = np.searchsorted(self._keys, keys[order])
         self._keys = np.insert(self._keys, rows, keys[order])

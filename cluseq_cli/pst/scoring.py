@@ -10,9 +10,9 @@ from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import Estimator
-from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict, write_grams
+from cluseq_cli.pst.tree import Tree, add_grams, spare_tree, predict, write_grams
 
-_BATCH_SYMBOLS = 500_000
+_BATCH_SYMBOLS = 150_000
 
 
 @kernel
@@ -99,7 +99,7 @@ def _score_batch(
     batch: tuple[int, int],
 ) -> tuple[np.ndarray, np.ndarray]:
     first, stop = batch
-    tree = new_tree(estimator, forest.offsets[stop] - forest.offsets[first])
+    tree = spare_tree(estimator, forest.offsets[stop] - forest.offsets[first])
     return _score_trees(tree, forest, estimator, sequences, chosen, offsets, first, stop)
 
 

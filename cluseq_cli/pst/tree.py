@@ -1,5 +1,6 @@
 """One tree, ready to count into and to predict from. `parameters` explains grams."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from cluseq_cli.pst.parameters import Estimator
 _DIRECT_BITS = 21  # grams of up to this many bits index the counts directly
 _FREE = -1
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_spare = threading.local()
 
 
 class Tree(NamedTuple):
@@ -26,6 +28,16 @@ def new_tree(estimator: Estimator, gram_count: int) -> Tree:
     # Each gram takes at most a node and a symbol per depth; a quarter of the slots stay free.
     slots = 1 << (3 * len(estimator.masks) * int(gram_count) + 8).bit_length()
     return Tree(np.full(slots, _FREE, np.int64), np.zeros(slots, np.int32))
+
+
+def spare_tree(estimator: Estimator, gram_count: int) -> Tree:
+    """Lend an empty tree, to be left empty. A thread keeps its direct one: fresh pages cost more than counting."""
+    size = int(estimator.masks[-1]) + 1
+    if size > 1 << _DIRECT_BITS:
+        return new_tree(estimator, gram_count)
+    if not hasattr(_spare, "tree") or len(_spare.tree.counts) != size:
+        _spare.tree = new_tree(estimator, gram_count)
+    return _spare.tree
 
 
 @inner

@@ -39,7 +39,9 @@ class Comparer:
 
     def index(self, representatives: Sequences, search: Search) -> Index:
         classes = self.residues.tree.class_of_each(self.alphabet)
-        words = word_table(representatives, classes, self.residues.variety, search.crowding, search.stride)
+        words = word_table(
+            representatives, classes, self.residues.variety, search.crowding, search.stride, self.workers
+        )
         return Index(words, representatives, search, self.rules.matrix)
 
     def hits(

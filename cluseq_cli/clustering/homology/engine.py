@@ -1,5 +1,6 @@
 """Trees gather near copies around seeds, and alignments merge the seeds into families."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,14 +43,14 @@ class _Grown:
 def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     grown = _grow(corpus, settings, workers)
     seeds, seed = np.unique(grown.seed_of, return_inverse=True)
-    rule = tuned.STRICTNESS[settings.granularity].among(len(seeds))
-    family, needed = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer)
+    rule = tuned.STRICTNESS[settings.granularity]
+    family, demand = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer)
     if grown.strands == 2:
         family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
     kept = np.bincount(family[seed[:: grown.strands]], corpus.weights, len(seeds)) >= SMALLEST_CLUSTER
     members = Members.from_labels(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED)[family])
     members = members._replace(sequence=seeds[members.sequence])
-    return _model(grown, members, members, rule, needed)
+    return _model(grown, members, members, demand)
 
 
 def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
@@ -60,8 +61,9 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
         grown.seed_of[members.sequence] * members.tree_count + members.tree, return_index=True
     )
     representatives = Members(members.sequence[unlike], members.tree[unlike], members.tree_count)
-    rule = tuned.STRICTNESS["normal"]
-    return _model(grown, members, representatives, rule, rule.threshold(sizes))
+    # However small a model is, it may be shown any number of strangers.
+    demand = tuned.STRICTNESS["normal"].demand_among(sizes, sys.maxsize)
+    return _model(grown, members, representatives, demand)
 
 
 def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
@@ -71,7 +73,7 @@ def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
 
 
 def accepts(model: Model) -> bool:
-    return model.alphabet == _ALPHABETS.get(model.preset) and model.rule.keys() == {"pair", "closeness"}
+    return model.alphabet == _ALPHABETS.get(model.preset) and model.rule.keys() == set(tuned.Demand._fields)
 
 
 def _grow(corpus: Corpus, settings: Settings, workers: Workers) -> _Grown:
@@ -94,9 +96,7 @@ def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return number
 
 
-def _model(
-    grown: _Grown, members: Members, representatives: Members, rule: tuned.Strictness, needed: float
-) -> Model:
+def _model(grown: _Grown, members: Members, representatives: Members, demand: tuned.Demand) -> Model:
     settings, alphabet = grown.settings, grown.comparer.alphabet
     parameters = grown.comparer.residues.tree.changed(settings.tree, alphabet)
     estimator = parameters.estimator(alphabet, grown.background)
@@ -109,11 +109,11 @@ def _model(
         background=grown.background,
         parameters=parameters,
         engine="homology",
-        rule={"pair": rule.pair, "closeness": rule.closeness},
+        rule=demand._asdict(),
         forest=count_forest(estimator, grown.sequences, members, grown.comparer.workers),
         names=numbered(members.tree_count),
         sizes=np.bincount(members.tree, minlength=members.tree_count),
-        thresholds=np.full(members.tree_count, needed),
+        thresholds=np.full(members.tree_count, demand.between(1, 1)),
         representatives=grown.sequences.take(representatives.sequence[chosen]),
         owners=representatives.tree[chosen],
     )

@@ -8,7 +8,8 @@ from cluseq_cli.clustering.homology import parameters as tuned
 from cluseq_cli.clustering.homology.comparer import Comparer
 from cluseq_cli.clustering.homology.index import Search
 from cluseq_cli.clustering.loop import State, Steps, run_loop
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.pst.counting import tree_of_each
 from cluseq_cli.pst.forest import Members
@@ -51,7 +52,7 @@ def _reassign(state: Growth) -> None:
 
 
 def _best_seeds(state: Growth, queries: np.ndarray, seeds: np.ndarray, search: Search) -> np.ndarray:
-    """Return the seed whose tree each query fits best, or UNCLUSTERED."""
+    """Return the likeliest seed of each query, if the query fits its tree, or else UNCLUSTERED."""
     if not len(queries):
         return queries
     sequences, comparer, lengths = state.sequences, state.comparer, state.sequences.lengths
@@ -59,6 +60,7 @@ def _best_seeds(state: Growth, queries: np.ndarray, seeds: np.ndarray, search: S
     pair_lengths = lengths[queries[hits.query]], lengths[seeds[hits.representative]]
     needed = tuned.JOINING_COVER * np.maximum(*pair_lengths)
     alike = (np.minimum(*pair_lengths) >= needed) & (pair_lengths[1] - pair_lengths[0] <= tuned.SPARE_LENGTH)
+    alike[alike] = rank_in_run(hits.query[alike]) == 0
     query, seed, needed = hits.query[alike], seeds[hits.representative[alike]], needed[alike]
 
     tried, tree = np.unique(seed, return_inverse=True)
@@ -66,4 +68,6 @@ def _best_seeds(state: Growth, queries: np.ndarray, seeds: np.ndarray, search: S
     pairs = Members(queries[query], tree, len(tried))
     scores, segments = score_pairs(forest, state.estimator, sequences, pairs, comparer.workers)
     fits = (scores - np.log(lengths[pairs.sequence]) > state.threshold) & (np.diff(segments)[:, 0] >= needed)
-    return Clustering(len(queries), (), query, seed, scores).rows(fits).best_first().labels()
+    found = np.full(len(queries), UNCLUSTERED)
+    found[query[fits]] = seed[fits]
+    return found

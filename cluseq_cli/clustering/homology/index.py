@@ -79,7 +79,9 @@ def _search(
     hits, total = np.empty(((batch[1] - batch[0]) * search.hits, 3), np.int64), 0
     tally_of = np.zeros(len(groups), np.int32)
     for query in range(batch[0], batch[1]):
-        sequence = sequences.symbols[sequences.offsets[queries[query]] : sequences.offsets[queries[query] + 1]]
+        sequence = sequences.symbols[
+            sequences.offsets[queries[query]] : sequences.offsets[queries[query] + 1]
+        ]
         best, count = hits[total:], np.int64(0)
         for stride in (search.glance, search.stride):
             found = look_up(index.words, sequence, stride, search.flank_matches)
@@ -98,7 +100,9 @@ def _search(
 
 
 @kernel
-def _tally(found: np.ndarray, search: Search, groups: np.ndarray, own: int, tally_of: np.ndarray) -> np.ndarray:
+def _tally(
+    found: np.ndarray, search: Search, groups: np.ndarray, own: int, tally_of: np.ndarray
+) -> np.ndarray:
     """Return the votes of each representative, and the row of its best word. `tally_of` is left all 0."""
     tallies, count = np.zeros((len(found) + 1, 2), np.int64), 0
     for row in range(len(found)):

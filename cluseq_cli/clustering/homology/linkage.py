@@ -35,18 +35,19 @@ class Linkage:
     seeds: Sequences
     comparer: Comparer
     closeness: float
+    most_pairs: int = tuned.SAMPLE_STAGES[-1]
     known: PairTable = field(default_factory=PairTable)
 
     def judge(self, groups: Groups, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> Verdicts:
         """Align pairs from each two clusters, in stages, until their mean is clearly on one side."""
         products = groups.sizes[first] * groups.sizes[second]
-        most = np.minimum(
-            products,
-            np.maximum((tuned.PAIRS_PER_SEED * np.sqrt(products)).astype(int), tuned.SMALL_SAMPLE),
-        )
+        useful = np.clip(tuned.PAIRS_PER_SEED * np.sqrt(products), tuned.SMALL_SAMPLE, self.most_pairs)
+        most = np.minimum(products, useful.astype(int))
         sums, drawn = np.zeros((7, len(first))), np.zeros(len(first), np.int64)
         doubtful = np.ones(len(first), bool)
         for stage in tuned.SAMPLE_STAGES:
+            if not doubtful.any() and drawn.any():
+                break
             more = np.where(doubtful, np.minimum(most, stage) - drawn, 0)
             test = np.repeat(np.arange(len(first)), more)
             pairs = _draw(
@@ -95,13 +96,6 @@ class Linkage:
     @cached_property
     def _self_evidence(self) -> np.ndarray:
         return self.comparer.self_evidence(self.seeds)
-
-
-def discount(pair: float, first_sizes: np.ndarray, second_sizes: np.ndarray) -> np.ndarray:
-    """Return how much less mean evidence clusters of these sizes need than two single sequences."""
-    pairs = np.minimum(first_sizes, tuned.MOST_SEEDS) * np.minimum(second_sizes, tuned.MOST_SEEDS)
-    at_stake = np.log(np.maximum(np.minimum(first_sizes, second_sizes) / tuned.LARGE_FAMILY, 1))
-    return pair * (1 - 1 / np.sqrt(pairs)) - at_stake
 
 
 def length_ratio(lengths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

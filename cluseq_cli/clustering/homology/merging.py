@@ -8,7 +8,7 @@ import numpy as np
 from cluseq_cli.clustering.homology import parameters as tuned
 from cluseq_cli.clustering.homology.comparer import Comparer
 from cluseq_cli.clustering.homology.index import Index
-from cluseq_cli.clustering.homology.linkage import Groups, Linkage, discount, length_ratio
+from cluseq_cli.clustering.homology.linkage import Groups, Linkage, length_ratio
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.pairs import PairTable, pair_keys, pairs_of
@@ -24,6 +24,7 @@ class Merging(State):
     """Labels are over the seeds. The threshold is the evidence that two single seeds need."""
 
     rule: tuned.Strictness
+    demand: tuned.Demand
     linkage: Linkage
     index: Index
     weights: np.ndarray  # the sequences that each seed stands for
@@ -35,8 +36,8 @@ class Merging(State):
 
 def merge_seeds(
     seeds: Sequences, weights: np.ndarray, rule: tuned.Strictness, comparer: Comparer
-) -> tuple[np.ndarray, float]:
-    """Return a family for each seed, and the last threshold."""
+) -> tuple[np.ndarray, tuned.Demand]:
+    """Return a family for each seed, and what merging demanded in the end."""
     count = seeds.size
     usable = np.flatnonzero(seeds.lengths) if count <= tuned.FEW_SEEDS else np.empty(0, np.int64)
     first, second = usable[np.array(np.triu_indices(len(usable), 1))]
@@ -44,7 +45,8 @@ def merge_seeds(
         labels=np.arange(count),
         threshold=0.0,
         rule=rule,
-        linkage=Linkage(seeds, comparer, rule.closeness),
+        demand=rule.demand,
+        linkage=Linkage(seeds, comparer, rule.demand.closeness),
         index=comparer.index(seeds, rule.search(comparer.residues)),
         weights=weights,
         line=np.arange(count),
@@ -56,11 +58,13 @@ def merge_seeds(
         adjust = partial(_adjust_threshold, reserve=reserve)
         adjust(state)
         run_loop(state, Steps(_MOST_ROUNDS, consolidate=consolidate, adjust_threshold=adjust))
-    return state.labels, state.threshold
+    return state.labels, state.demand
 
 
 def _adjust_threshold(state: Merging, reserve: float) -> None:
-    state.threshold = state.rule.threshold(np.bincount(state.labels, state.weights)) + reserve
+    demand = state.rule.demand_among(np.bincount(state.labels, state.weights), len(state.labels))
+    state.demand = demand._replace(floor=demand.floor + reserve)
+    state.threshold = float(state.demand.between(1, 1))
 
 
 def _consolidate(state: Merging, least_length_ratio: float) -> None:
@@ -68,7 +72,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     groups = Groups(state.line, offsets_of(sizes), sizes)
     _gather_leads(state, groups)
     first, second, promise = _candidates(state, sizes)
-    needed = state.threshold - discount(state.rule.pair, sizes[first], sizes[second])
+    needed = state.demand.between(sizes[first], sizes[second])
     untried = needed < state.failures.get(first, second, np.inf)
     lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
     untried &= length_ratio(lengths, first, second) >= least_length_ratio

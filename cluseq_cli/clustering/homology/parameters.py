@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,9 +51,36 @@ RESIDUES = {
         nats_per_point=0.267,
         chance_factor=0.041,
         variety=7.3,
-        near=Search(crowding=1, stride=3, glance=3, plain_score=0, flank_matches=8, shortlist=6, least_score=60, hits=2),
-        far=Search(crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4),
-        placing=Search(crowding=32, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=16, least_score=38, hits=3),
+        near=Search(
+            crowding=1,
+            stride=3,
+            glance=3,
+            plain_score=0,
+            flank_matches=8,
+            shortlist=6,
+            least_score=60,
+            hits=2,
+        ),
+        far=Search(
+            crowding=64,
+            stride=1,
+            glance=4,
+            plain_score=110,
+            flank_matches=7,
+            shortlist=24,
+            least_score=42,
+            hits=4,
+        ),
+        placing=Search(
+            crowding=32,
+            stride=1,
+            glance=4,
+            plain_score=110,
+            flank_matches=7,
+            shortlist=16,
+            least_score=38,
+            hits=3,
+        ),
     ),
     "dna": Residues(
         tree=TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2),
@@ -62,9 +90,36 @@ RESIDUES = {
         nats_per_point=0.625,
         chance_factor=0.41,
         variety=4,
-        near=Search(crowding=1, stride=4, glance=4, plain_score=0, flank_matches=13, shortlist=6, least_score=80, hits=2),
-        far=Search(crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=24, least_score=34, hits=4),
-        placing=Search(crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=16, least_score=34, hits=3),
+        near=Search(
+            crowding=1,
+            stride=4,
+            glance=4,
+            plain_score=0,
+            flank_matches=13,
+            shortlist=6,
+            least_score=80,
+            hits=2,
+        ),
+        far=Search(
+            crowding=4,
+            stride=1,
+            glance=4,
+            plain_score=110,
+            flank_matches=11,
+            shortlist=24,
+            least_score=34,
+            hits=4,
+        ),
+        placing=Search(
+            crowding=4,
+            stride=1,
+            glance=4,
+            plain_score=110,
+            flank_matches=11,
+            shortlist=16,
+            least_score=34,
+            hits=3,
+        ),
     ),
 }
 
@@ -76,30 +131,38 @@ JOINING_COVER = 0.5  # of the longer of the two
 SPARE_LENGTH = 80  # a seed that is longer than a member by more might hold a second domain
 
 
+class Demand(NamedTuple):
+    """The mean evidence that the pairs between two clusters must show for them to merge."""
+
+    floor: float  # above what unrelated families average, which is up to about 0.6
+    pair: float  # against luck, which averaging wears down
+    caution: float  # the more families there are, the less likely any two small clusters are of one
+    closeness: float  # apart from that: the evidence as a share of what a sequence has with itself
+
+    def between(self, first_sizes: np.ndarray | int, second_sizes: np.ndarray | int) -> np.ndarray:
+        """Return the threshold for clusters of so many seeds."""
+        independent = np.sqrt(np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS))
+        size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
+        # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
+        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / LARGE_FAMILY, 1))
+        return self.floor + self.pair / independent + self.caution / (1 + size) + at_stake
+
+
 @dataclass(frozen=True)
 class Strictness:
-    """Two clusters of m and n seeds merge when the mean evidence of their pairs is above
-
-    floor + pair / sqrt(m n) + caution * ln(families / FEW_FAMILIES).
-    """
-
-    floor: float = 1.0  # unrelated families average up to about 0.6
-    pair: float = 12.5
-    caution: float = 3.0  # the more families there are, the less likely any two clusters are of one
-    closeness: float = 0.0  # the least mean evidence, as a share of what a sequence has with itself
+    demand: Demand  # its caution is for each factor of e in the number of families
     partners: int = 1  # tried for each cluster in a round
     askers: int = 6  # seeds of a cluster that search for partners
     thorough: bool = False  # in that search
 
-    def among(self, seed_count: int) -> "Strictness":
-        """A tiny input has few pairs in which chance could strike."""
-        return replace(self, pair=min(self.pair, math.log(seed_count**2 / 2) + TINY_INPUT_EVIDENCE))
-
-    def threshold(self, sizes: np.ndarray) -> float:
-        """Return the evidence for two single seeds. Families are counted by the entropy of their sizes."""
+    def demand_among(self, sizes: np.ndarray, seed_count: int) -> Demand:
+        """Count the families by the entropy of the clusters' sizes, to which a tail of strays adds little."""
         shares = sizes[sizes > 0] / sizes.sum()
         excess = max(-float(np.sum(shares * np.log(shares))) - math.log(FEW_FAMILIES), 0.0)
-        return self.floor + self.pair + self.caution * excess * min(excess / CAUTION_RAMP, 1.0)
+        return self.demand._replace(
+            pair=min(self.demand.pair, math.log(seed_count**2 / 2) + TINY_INPUT_EVIDENCE),
+            caution=self.demand.caution * excess * min(excess / CAUTION_RAMP, 1.0),
+        )
 
     def search(self, residues: Residues) -> Search:
         far = residues.far
@@ -108,9 +171,11 @@ class Strictness:
 
 
 STRICTNESS = {
-    "fine": Strictness(closeness=0.035, caution=1.0),
-    "normal": Strictness(),
-    "coarse": Strictness(floor=0.05, pair=7.5, caution=0.5, partners=3, askers=20, thorough=True),
+    "fine": Strictness(Demand(floor=1.0, pair=12.5, caution=1.0, closeness=0.035)),
+    "normal": Strictness(Demand(floor=1.0, pair=12.5, caution=3.0, closeness=0.0)),
+    "coarse": Strictness(
+        Demand(floor=0.05, pair=7.5, caution=0.5, closeness=0.0), partners=3, askers=20, thorough=True
+    ),
 }
 FEW_FAMILIES = 30
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
@@ -119,7 +184,8 @@ MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
 # Clusters of about one length merge first, so that two domains each gather before a protein joins them.
 PASSES = ((0.75, 3.0), (0.0, 3.0), (0.0, 1.0), (0.0, 0.0))
 SEEDS_PER_FURTHER_ASKER = 30
-LARGE_FAMILY = 200  # seeds; two such stand on their own, and need a nat more for each factor of e beyond
+LARGE_FAMILY = 200  # seeds
+STAKE = 0.5  # for each factor of e beyond that
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
 
 SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt
@@ -134,3 +200,4 @@ STRONG_EVIDENCE, STRONG_SHARE = 20.0, 0.1
 NO_EVIDENCE, UNRELATED_SHARE = 2.0, 0.35
 
 MOST_REPRESENTATIVES = 400  # of a cluster, in a model
+SECOND_FAMILY_HINT = 2.0  # from its tree; a second family is aligned with on this, or on room for a domain

@@ -4,7 +4,7 @@ import numpy as np
 
 from cluseq_cli.clustering.homology import parameters as tuned
 from cluseq_cli.clustering.homology.comparer import Comparer
-from cluseq_cli.clustering.homology.linkage import Groups, Linkage, discount
+from cluseq_cli.clustering.homology.linkage import Groups, Linkage
 from cluseq_cli.clustering.homology.masking import masked
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
@@ -35,12 +35,15 @@ def _confirmed(
     """
     query, leading = found.record, rank_in_run(found.record) == 0
     needed = model.thresholds[found.cluster]
-    fits = leading & (found.score - np.log(sequences.lengths[query]) > needed)
+    evidence = found.score - np.log(sequences.lengths[query])
+    fits = leading & (evidence > needed)
     rows = np.flatnonzero(leading & ~fits)
     aligned = (sequences, query[rows]), (model.representatives, relative[rows])
     fits[rows] = comparer.evidence(*aligned, tuned.ENOUGH_EVIDENCE) > needed[rows]
 
-    rows = np.flatnonzero(~fits)
+    spare_length = sequences.lengths[query] - model.representatives.lengths[relative]
+    hinted = (evidence > tuned.SECOND_FAMILY_HINT) | (spare_length > tuned.SPARE_LENGTH)
+    rows = np.flatnonzero(~fits & (hinted | (np.bincount(query, fits)[query] == 0)))
     fits[rows] = _would_merge(model, sequences.take(query[rows]), found.cluster[rows], comparer)
     rows = np.flatnonzero(leading & fits & (np.bincount(query, fits)[query] > 1))
     fits[rows] = _would_merge(model, sequences.take(query[rows]), found.cluster[rows], comparer)
@@ -66,5 +69,6 @@ def _would_merge(model: Model, strays: Sequences, trees: np.ndarray, comparer: C
     own = model.forest.size + np.arange(strays.size)
     order, offsets = group(np.concatenate((model.owners, own)), model.forest.size + strays.size)
     groups = Groups(order, offsets, np.diff(offsets))
-    needed = model.thresholds[trees] - discount(model.rule["pair"], groups.sizes[own], groups.sizes[trees])
-    return Linkage(everything, comparer, model.rule["closeness"]).judge(groups, own, trees, needed).merge
+    demand = tuned.Demand(**model.rule)
+    linkage = Linkage(everything, comparer, demand.closeness, most_pairs=tuned.SMALL_SAMPLE)
+    return linkage.judge(groups, own, trees, demand.between(1, groups.sizes[trees])).merge

@@ -5,6 +5,7 @@ around its word, so that most chance matches fall to a comparison of integers, w
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ import numpy as np
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.lanes import WORD_LANES, equal_nibbles, filled, lanes_above, load, prefetch, set_bits
+from cluseq_cli.core.workers import Workers
 
 _PATTERN = "FF0FFF0F0FFFF0F"  # F: a letter that has to match; the holes make neighbouring words less alike
 _FEWEST_WORDS = 10_000
 _BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
+_MOST_PARTS = 8
 _FLANK = 8
 _AHEAD = 8  # words; the table is larger than the caches, so memory is asked for this early
 _LOW_BITS = np.uint64(0x1111111111111111)
@@ -36,28 +39,47 @@ class WordTable(NamedTuple):
     places: np.ndarray  # the sequence in the high half, the word's last position in the low half
 
 
-def word_table(sequences: Sequences, classes: np.ndarray, variety: float, crowding: int, stride: int) -> WordTable:
-    """Enter about one word in `stride`. Words are just long enough for each to occur `crowding` times by chance.
+def word_table(
+    sequences: Sequences, classes: np.ndarray, variety: float, crowding: int, stride: int, workers: Workers
+) -> WordTable:
+    """Enter about one word in `stride`. Words are just long enough to occur `crowding` times by chance.
 
     So they lengthen as the table grows, and the cost of a look-up stays level.
     """
     size = len(sequences.symbols)
     letters = math.ceil(math.log(max(size / crowding, _FEWEST_WORDS), variety))
     pattern = _PATTERN.rsplit("F", max(_PATTERN.count("F") - letters, 0))[0].rstrip("0")
-    bucket_bits = int(max(min(size, 8 * variety**letters) / stride, _FEWEST_WORDS)).bit_length()
+    bucket_bits = int(max(min(size / 3, 4 * variety**letters) / stride, _FEWEST_WORDS)).bit_length()
     spelling = Spelling(classes.astype(np.uint8), int(pattern, 16), len(pattern), bucket_bits)
-    return WordTable(spelling, *_fill_buckets(spelling, sequences, stride))
+    # A counting sort by ranges of buckets. Each part reads all the words, so more parts than threads would not
+    # pay; and parts write into one table, so they stay on this machine.
+    here, parts = Workers(workers.threads), min(workers.threads, _MOST_PARTS)
+    ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
+    starts = np.zeros((1 << bucket_bits) + 1, np.uint32)
+    list(here.map(_count_words, (spelling, sequences, stride, starts[1:]), ranges, "indexing"))
+    np.cumsum(starts, out=starts, dtype=np.uint32)
+    table = WordTable(
+        spelling, starts, np.zeros(starts[-1] + WORD_LANES, np.uint64), np.empty(starts[-1], np.int64)
+    )
+    list(here.map(_enter_words, (table, sequences, stride, starts.copy()), ranges, "indexing"))
+    return table
 
 
 @kernel
-def _spell(spelling: Spelling, sequence: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the last position, bucket and flanks of each word. A greater stride picks a subset of a lesser."""
+def _spell(
+    spelling: Spelling, sequence: np.ndarray, stride: int, wanted: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the last position, bucket and flanks of each word in a range of buckets.
+
+    The words of a greater stride are among those of a lesser.
+    """
     classes, length = spelling.classes, len(sequence)
     positions, buckets = np.empty(length + 1, np.int64), np.empty(length + 1, np.uint64)
     flanks, count = np.empty(length + 1, np.uint64), np.uint64(0)
     pattern, four, half = np.uint64(spelling.pattern), np.uint64(4), np.uint64(32)
     leaving, low_half = np.uint64(4 * spelling.span - 4), np.uint64(0xFFFFFFFF)
     used_below, spare_bits = low_half // np.uint64(stride), np.uint64(64 - spelling.bucket_bits)
+    first, width = np.uint64(wanted[0]), np.uint64(wanted[1] - wanted[0])
     before = word = after = np.uint64(0)
     for ahead in range(length + _FLANK):
         before = before << four | word >> leaving & np.uint64(15)
@@ -65,9 +87,10 @@ def _spell(spelling: Spelling, sequence: np.ndarray, stride: int) -> tuple[np.nd
         after = (after << four | np.uint64(classes[sequence[ahead]] if ahead < length else 0)) & low_half
         hashed = (word & pattern) * _GOLDEN
         hashed = (hashed ^ hashed >> half) * _GOLDEN
-        positions[count], buckets[count], flanks[count] = ahead - _FLANK, hashed >> spare_bits, before << half | after
+        bucket = hashed >> spare_bits
+        positions[count], buckets[count], flanks[count] = ahead - _FLANK, bucket, before << half | after
         known = _known_letters(word) & pattern == _LOW_BITS & pattern
-        count += np.uint64(known & (hashed & low_half <= used_below))
+        count += np.uint64(known & (hashed & low_half <= used_below) & (bucket - first < width))
     return positions[:count], buckets[:count], flanks[:count]
 
 
@@ -78,28 +101,33 @@ def _known_letters(letters: np.uint64) -> np.uint64:
 
 
 @kernel
-def _fill_buckets(spelling: Spelling, sequences: Sequences, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A counting sort. A full bucket keeps the words of its first sequences."""
+def _count_words(
+    spelling: Spelling, sequences: Sequences, stride: int, sizes: np.ndarray, wanted: tuple[int, int]
+) -> None:
     symbols, offsets = sequences
-    room = np.zeros(1 << spelling.bucket_bits, np.uint8)
     for index in range(len(offsets) - 1):
-        for bucket in _spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride)[1]:
-            room[bucket] += room[bucket] < _BUCKET_SIZE
-    starts = np.zeros(len(room) + 1, np.uint32)
-    for bucket in range(len(room)):
-        starts[bucket + 1] = starts[bucket] + room[bucket]
-    all_flanks, places = np.zeros(starts[-1] + WORD_LANES, np.uint64), np.empty(starts[-1], np.int64)
+        for bucket in _spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted)[1]:
+            sizes[bucket] += sizes[bucket] < _BUCKET_SIZE
+
+
+@kernel
+def _enter_words(
+    table: WordTable, sequences: Sequences, stride: int, free: np.ndarray, wanted: tuple[int, int]
+) -> None:
+    """A full bucket keeps the words of its first sequences."""
+    (symbols, offsets), ends, flanks, places = sequences, table.starts[1:], table.flanks, table.places
     for index in range(len(offsets) - 1):
-        positions, buckets, flanks = _spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride)
-        for word in range(len(buckets)):
-            later = buckets[min(word + _AHEAD, len(buckets) - 1)]
-            prefetch(all_flanks, starts[later] + room[later] - 1)
-            prefetch(places, starts[later] + room[later] - 1)
-            if room[buckets[word]]:
-                room[buckets[word]] -= 1
-                entry = starts[buckets[word]] + room[buckets[word]]
-                all_flanks[entry], places[entry] = flanks[word], index << 32 | positions[word]
-    return starts, all_flanks, places
+        positions, buckets, around = _spell(
+            table.spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted
+        )
+        for bucket in buckets:
+            prefetch(ends, bucket)
+            prefetch(flanks, free[bucket])
+            prefetch(places, free[bucket])
+        for word, bucket in enumerate(buckets):
+            if free[bucket] < ends[bucket]:
+                flanks[free[bucket]], places[free[bucket]] = around[word], index << 32 | positions[word]
+                free[bucket] += 1
 
 
 @kernel
@@ -108,7 +136,9 @@ def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> 
 
     A row is the entry's place, the word's last position in `sequence`, and the agreement.
     """
-    positions, buckets, flanks = _spell(table.spelling, sequence, stride)
+    positions, buckets, flanks = _spell(
+        table.spelling, sequence, stride, (np.int64(0), len(table.starts) - 1)
+    )
     starts, all_flanks, places, count = table.starts, table.flanks, table.places, len(positions)
     firsts, sizes = np.zeros(count + _AHEAD, np.int64), np.zeros(count + _AHEAD, np.int64)
     for word in range(count):
@@ -130,7 +160,9 @@ def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> 
         bits = passing[word]
         while bits:
             entry = firsts[word] + np.int64(set_bits(~bits & bits - np.uint64(1)))
-            agreement = set_bits(_known_letters(flanks[word]) & ~_known_letters(flanks[word] ^ all_flanks[entry]))
+            agreement = set_bits(
+                _known_letters(flanks[word]) & ~_known_letters(flanks[word] ^ all_flanks[entry])
+            )
             found[row, 0], found[row, 1], found[row, 2] = entry, positions[word], agreement
             prefetch(places, entry)
             bits &= bits - np.uint64(1)
