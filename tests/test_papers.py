@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SCRIPT = Path(__file__).parents[1] / "benchmarks" / "papers.py"
+SCRIPT = Path(__file__).parents[1] / "benchmarks" / "papers"
 
 
 def test_an_experiment_prints_its_results_beside_the_printed_ones():

@@ -1,6 +1,6 @@
 """Rerun the experiments of the Hasse and CLUSEQ papers, and print Markdown tables.
 
-Example: python benchmarks/papers.py table8 table2 --quick
+Example: python benchmarks/papers table8 table2 --quick
 """
 
 import argparse
@@ -8,14 +8,14 @@ import logging
 import sys
 from pathlib import Path
 
-import papers_cluseq
-import papers_hasse
-from papers_bench import Bench
+import cluseq_paper
+import hasse_paper
+from bench import Bench
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.workers import Workers
 
-EXPERIMENTS = papers_hasse.EXPERIMENTS | papers_cluseq.EXPERIMENTS
+EXPERIMENTS = hasse_paper.EXPERIMENTS | cluseq_paper.EXPERIMENTS
 
 
 def main() -> None:
@@ -48,7 +48,7 @@ def main() -> None:
         for name in arguments.names or EXPERIMENTS:
             print(EXPERIMENTS[name](bench), flush=True)
     except CluseqError as error:
-        sys.exit(f"papers.py: {error}")
+        sys.exit(f"papers: {error}")
 
 
 if __name__ == "__main__":

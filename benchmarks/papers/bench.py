@@ -15,7 +15,7 @@ from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.reading.inputs import Inputs
 from cluseq_cli.reading.labels import read_labels
 
-SAMPLES = Path(__file__).parents[1] / "sample_data"
+SAMPLES = Path(__file__).parents[2] / "sample_data"
 
 
 class Bench(NamedTuple):

@@ -2,7 +2,7 @@
 
 from statistics import mean, stdev
 
-from papers_bench import SAMPLES, Bench, Labelled, section
+from bench import SAMPLES, Bench, Labelled, section
 
 from cluseq_cli.clustering.rivals import cluster_by_method
 from cluseq_cli.core.settings import Settings

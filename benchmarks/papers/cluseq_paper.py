@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from papers_bench import Bench, Labelled, section
+from bench import Bench, Labelled, section
 
 from cluseq_cli.clustering.pipeline import cluster_texts
 from cluseq_cli.core.settings import PaperOptions, Settings, TreeOptions
