@@ -1,6 +1,5 @@
 """Texts in, clusters out: what `cluster`, `build-pst` and `score` do between reading and writing."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,15 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.clustering.presets import choose_engine, engine_named, engine_of
-from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.clustering import Clustering, kept_clusters
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.pruning import prune_forest
 from cluseq_cli.tokenizing.tokenize import tokenize
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,17 +40,7 @@ def cluster_texts(texts: Sequence[str], settings: Settings, workers: Workers) ->
     engine = choose_engine(corpus, settings, workers)
     model = _capped(engine.learn(corpus, settings, workers), settings, workers)
     placed = engine.place(model, corpus, workers).for_records(corpus)
-    # Members of a dismissed cluster fall back on their next best, which can change the order.
-    viable = placed.largest_first(engine.SMALLEST_CLUSTER)
-    kept = viable[placed.renumbered(viable).largest_first()] if engine.SMALLEST_CLUSTER > 1 else viable
-    if settings.clusters and len(kept) > settings.clusters:
-        log.warning(
-            "kept the %d largest clusters and left out %d", settings.clusters, len(kept) - settings.clusters
-        )
-        kept = kept[: settings.clusters]
-        kept = kept[placed.renumbered(kept).largest_first(engine.SMALLEST_CLUSTER)]
-    elif settings.clusters and len(kept) < settings.clusters:
-        log.warning("found only %d of the %d clusters asked for", len(kept), settings.clusters)
+    kept = kept_clusters(placed, engine.SMALLEST_CLUSTER, settings.clusters)
     return Families(placed.renumbered(kept), corpus.sequence_of, model, kept)
 
 

@@ -1,5 +1,6 @@
 """Clustering: who belongs where."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.ragged import group, rank_in_run, span_indices
 
 UNCLUSTERED = -1
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,14 @@ class Clustering:
 
 def numbered(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, count + 1)))
+
+
+def kept_clusters(clustering: Clustering, smallest: int, wanted: int | None) -> np.ndarray:
+    """List the clusters of at least `smallest` records, largest first and no more than `wanted`."""
+    kept = clustering.largest_first(smallest)
+    if wanted and len(kept) > wanted:
+        log.warning("kept the %d largest clusters and left out %d", wanted, len(kept) - wanted)
+    elif wanted and len(kept) < wanted:
+        log.warning("found only %d of the %d clusters asked for", len(kept), wanted)
+    # Members of a dismissed cluster fall back on their next best, which can change the order.
+    return kept[clustering.renumbered(kept[:wanted]).largest_first(smallest)]
