@@ -13,8 +13,8 @@ from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.lanes import (
     LANES,
     Vector,
-    lanes_above,
     filled,
+    lanes_above,
     larger,
     largest,
     load,

@@ -18,6 +18,7 @@ from cluseq_cli.measures.table import Comparer, Tile
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
+from cluseq_cli.pst.nodes import summed
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict
 
@@ -72,8 +73,7 @@ def _translated(
     for level in range(len(new.masks) - 1):
         classes = grams >> old.symbol_bits + level * old.class_bits & len(new_class) - 1
         translated |= new_class[classes] << new.symbol_bits + level * new.class_bits
-    distinct, row = np.unique(translated, return_inverse=True)
-    return distinct, np.bincount(row, counts).astype(np.int32)
+    return summed(translated, counts)
 
 
 def _trees_of_records(

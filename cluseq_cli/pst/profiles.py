@@ -14,7 +14,7 @@ from cluseq_cli.core.ragged import group, offsets_of, span_indices
 from cluseq_cli.pst.counting import grams_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
-from cluseq_cli.pst.tree import _FREE, Tree, _slot, add_grams, new_tree, predict
+from cluseq_cli.pst.tree import FREE, Tree, add_grams, new_tree, predict, slot_of
 
 _TABLE_CELLS = 8_000_000  # grams times trees held at once
 _LEAST_RATIO = np.float32(1e-12)  # keeps scores finite where an unsmoothed tree rules a symbol out
@@ -47,7 +47,7 @@ class Profiles(NamedTuple):
 def profiles_of(estimator: Estimator, sequences: Sequences) -> Profiles:
     grams = grams_of(estimator, sequences, np.arange(sequences.size))
     room, possible = 1 << (2 * len(grams)).bit_length(), int(estimator.masks[-1]) + 1
-    keys = np.full(room if room < possible else 0, _FREE, np.int64)  # with none, a gram is its own slot
+    keys = np.full(room if room < possible else 0, FREE, np.int64)  # with none, a gram is its own slot
     return Profiles(*_tally_rows(grams, sequences.offsets, keys, np.zeros(min(room, possible), np.int32)))
 
 
@@ -66,7 +66,7 @@ def _tally_rows(
             if gram == 0:
                 continue
             known += 1
-            slot = _slot(keys, gram)
+            slot = slot_of(keys, gram)
             if numbers[slot] == 0:
                 distinct[width], latest_entry[width] = gram, -1
                 numbers[slot] = width = width + 1
@@ -140,7 +140,7 @@ def _fill(tree: Tree, forest: Forest, estimator: Estimator, number: int) -> None
     """Make `tree` hold the forest's tree of that number, and nothing else."""
     start, stop = forest.offsets[number], forest.offsets[number + 1]
     for slot in range(len(tree.keys)):
-        tree.keys[slot] = _FREE
+        tree.keys[slot] = FREE
     for slot in range(len(tree.counts)):
         tree.counts[slot] = 0
     add_grams(tree, estimator, forest.grams[start:stop], forest.counts[start:stop], np.int64(1))

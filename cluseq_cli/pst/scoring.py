@@ -10,9 +10,14 @@ from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import Estimator
-from cluseq_cli.pst.tree import Tree, add_grams, spare_tree, predict, write_grams
+from cluseq_cli.pst.tree import Tree, add_grams, predict, spare_tree, write_grams
 
+STRETCH = 1 << 16  # symbols scored at a time, so that a chromosome needs no more memory than a gene
 _BATCH_SYMBOLS = 150_000
+
+# The sum, start and stop of the best run so far; the sum and start of the best run that is still open.
+Scan = tuple[float, int, int, float, int]
+_UNBEGUN = (-np.inf, 0, 0, 0.0, 0)
 
 
 @kernel
@@ -40,31 +45,35 @@ def _divide_by_null(estimator: Estimator, sequence: np.ndarray, ratios: np.ndarr
 
 
 @kernel
-def best_segment(log_ratios: np.ndarray) -> tuple[float, int, int]:
-    """Return the largest sum over a non-empty run of `log_ratios`, with its start and stop.
+def best_segment(log_ratios: np.ndarray, scan: Scan = _UNBEGUN, offset: int = 0) -> Scan:
+    """Find the largest sum over a non-empty run of `log_ratios`, going on with a `scan` of `offset` before.
 
     The recurrence of Yang and Wang (section 4.3), in logs because products overflow on long sequences.
     """
-    best, best_start, best_stop = -np.inf, 0, 0
-    ending_here, start = 0.0, 0
-    for position in range(len(log_ratios)):
-        start = start if ending_here > 0 else position
-        ending_here = max(ending_here, 0.0) + log_ratios[position]
+    best, best_start, best_stop, ending_here, start = scan
+    for index in range(len(log_ratios)):
+        start = start if ending_here > 0 else offset + index
+        ending_here = max(ending_here, 0.0) + log_ratios[index]
         if ending_here > best:
-            best, best_start, best_stop = ending_here, start, position + 1
-    return best, best_start, best_stop
+            best, best_start, best_stop = ending_here, start, offset + index + 1
+    return best, best_start, best_stop, ending_here, start
 
 
 @kernel
 def similarity(tree: Tree, estimator: Estimator, sequence: np.ndarray) -> tuple[float, int, int]:
     """Return the log similarity of `sequence` to `tree`, and the start and stop of its best segment."""
-    grams, ratios = np.empty(len(sequence), np.int64), np.empty(len(sequence), np.float32)
-    write_grams(estimator, sequence, grams)
-    predict(tree, estimator, grams, ratios)
-    _divide_by_null(estimator, sequence, ratios)
-    for position in range(len(ratios)):
-        ratios[position] = np.log(ratios[position])
-    return best_segment(ratios)
+    scan, margin = _UNBEGUN, max(len(estimator.masks), estimator.local_reach)
+    for start in range(0, len(sequence), STRETCH):
+        lead = min(start, margin)
+        window = sequence[start - lead : start + STRETCH + margin]
+        grams, ratios = np.empty(len(window), np.int64), np.empty(len(window), np.float32)
+        write_grams(estimator, window, grams)
+        predict(tree, estimator, grams, ratios)
+        _divide_by_null(estimator, window, ratios)
+        for position in range(len(ratios)):
+            ratios[position] = np.log(ratios[position])
+        scan = best_segment(ratios[lead : lead + STRETCH], scan, start)
+    return scan[0], scan[1], scan[2]
 
 
 def score_pairs(

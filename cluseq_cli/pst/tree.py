@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.pst.parameters import Estimator
 
 _DIRECT_BITS = 21  # grams of up to this many bits index the counts directly
-_FREE = -1
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+FREE = -1
 _spare = threading.local()
 
 
@@ -27,11 +27,11 @@ def new_tree(estimator: Estimator, gram_count: int) -> Tree:
         return Tree(np.empty(0, np.int64), np.zeros(estimator.masks[-1] + 1, np.int32))
     # Each gram takes at most a node and a symbol per depth; a quarter of the slots stay free.
     slots = 1 << (3 * len(estimator.masks) * int(gram_count) + 8).bit_length()
-    return Tree(np.full(slots, _FREE, np.int64), np.zeros(slots, np.int32))
+    return Tree(np.full(slots, FREE, np.int64), np.zeros(slots, np.int32))
 
 
 def spare_tree(estimator: Estimator, gram_count: int) -> Tree:
-    """Lend an empty tree, to be left empty. A thread keeps its direct one: fresh pages cost more than counting."""
+    """Lend an empty tree, to be left empty. A thread reuses its direct one, as fresh pages are slow."""
     size = int(estimator.masks[-1]) + 1
     if size > 1 << _DIRECT_BITS:
         return new_tree(estimator, gram_count)
@@ -41,25 +41,25 @@ def spare_tree(estimator: Estimator, gram_count: int) -> Tree:
 
 
 @inner
-def _slot(keys: np.ndarray, key: int) -> np.uint64:
+def slot_of(keys: np.ndarray, key: int) -> np.uint64:
     """Find where `key` is, or the free slot where it would go."""
     if len(keys) == 0:
         return np.uint64(key)
     last = np.uint64(len(keys) - 1)
-    slot = (np.uint64(key) * _GOLDEN >> np.uint64(32)) & last
-    while keys[slot] != key and keys[slot] != _FREE:
+    slot = (np.uint64(key) * GOLDEN >> np.uint64(32)) & last
+    while keys[slot] != key and keys[slot] != FREE:
         slot = (slot + np.uint64(1)) & last
     return slot
 
 
 @inner
 def count_of(tree: Tree, key: int) -> int:
-    return tree.counts[_slot(tree.keys, key)]
+    return tree.counts[slot_of(tree.keys, key)]
 
 
 @inner
 def _raise_count(keys: np.ndarray, counts: np.ndarray, key: int, amount: int) -> None:
-    slot = _slot(keys, key)
+    slot = slot_of(keys, key)
     if len(keys):
         keys[slot] = key
     counts[slot] += amount
@@ -106,10 +106,10 @@ def predict(tree: Tree, estimator: Estimator, grams: np.ndarray, probabilities: 
         needed = 1.0  # the root speaks as soon as it has seen anything
         for depth in range(len(masks)):
             key = gram & masks[depth]
-            total = counts[_slot(keys, key & node_bits)]
+            total = counts[slot_of(keys, key & node_bits)]
             if total < needed:
                 break
-            seen, weight = np.float32(counts[_slot(keys, key)]), smoothing[depth]
+            seen, weight = np.float32(counts[slot_of(keys, key)]), smoothing[depth]
             probability = (seen + weight * probability) / (np.float32(total) + weight)
             if key == gram:
                 break

@@ -83,7 +83,7 @@ def test_kernels_are_cached_privately_when_home_cannot_be_written(tmp_path):
     kept = {name: value for name, value in os.environ.items() if "CACHE" not in name}
     script = (
         "import logging, numpy; logging.basicConfig(level='INFO');"
-        "from cluseq_cli.pst.scoring import best_segment; print(best_segment(numpy.ones(3)))"
+        "from cluseq_cli.pst.scoring import best_segment; print(best_segment(numpy.ones(3))[:3])"
     )
     environment = kept | {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     first, second = (

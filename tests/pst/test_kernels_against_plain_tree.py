@@ -11,7 +11,7 @@ from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.contexts import next_symbol_probabilities
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import TreeParameters
-from cluseq_cli.pst.scoring import best_segment, score_pairs, similarity
+from cluseq_cli.pst.scoring import STRETCH, best_segment, score_pairs, similarity
 from cluseq_cli.pst.tree import add_grams, new_tree
 
 KINDS = {
@@ -63,6 +63,16 @@ def test_an_alphabet_too_large_for_bytes_matches_the_plain_tree():
     assert scores == pytest.approx([twin_of(model, family).similarity(text) for text in family], rel=1e-5)
 
 
+@pytest.mark.parametrize("kind", ["direct", "local null"])
+def test_a_segment_may_span_the_stretches_of_a_long_sequence(kind):
+    family, motif = ["abcd" * 20], "abcdabcaabcd" * 5
+    model, pairs = model_of(KINDS[kind], [family]), Members(np.arange(2), np.zeros(2, np.int64), 1)
+    short, long = ("?" * gap + "a" * 20 + motif + "a" * 20 for gap in (0, STRETCH - 50))
+    scores, segments = score_pairs(model.forest, model.estimator, encoded([short, long]), pairs, Workers(1))
+    assert scores == pytest.approx([twin_of(model, family).similarity(short)] * 2, rel=1e-5)
+    assert segments[1, 0] < STRETCH < segments[1, 1] == segments[0, 1] + STRETCH - 50
+
+
 @every_kind
 def test_taking_grams_out_empties_the_tree(parameters):
     model = model_of(parameters, [["abcabd?abbacd"]])
@@ -75,7 +85,7 @@ def test_taking_grams_out_empties_the_tree(parameters):
 
 @given(st.lists(st.integers(-5, 5), max_size=25))
 def test_best_segment_matches_trying_every_segment(values):
-    score, start, stop = best_segment(np.array(values, np.float32))
+    score, start, stop = best_segment(np.array(values, np.float32))[:3]
     assert score == best_segment_score(values)
     assert not values or (start < stop and sum(values[start:stop]) == score)
 

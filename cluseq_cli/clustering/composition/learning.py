@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cluseq_cli.clustering.composition.fitting import Thresholds
 from cluseq_cli.clustering.composition.given_count import reach_count
 from cluseq_cli.clustering.composition.kinds import deeper_parameters, kind_of, separation_for
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.clustering.composition.placing import whole_scores
 from cluseq_cli.clustering.composition.steps import STEPS, Search
-from cluseq_cli.clustering.composition.training import blank_model, count_tree, with_trees
+from cluseq_cli.clustering.composition.training import blank_model, count_pieces
 from cluseq_cli.clustering.loop import run_loop
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.corpus import Corpus
@@ -74,7 +73,8 @@ def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, wo
 def _model_of(blank: Model, search: Search) -> Model:
     forest = forest_of(search.profiles, search.members)
     in_order = Forest.of([summed(*forest.at(tree)) for tree in range(forest.size)])
-    return with_trees(replace(blank, parameters=search.parameters), in_order, search.thresholds)
+    rates, slack = search.thresholds
+    return replace(blank, parameters=search.parameters).with_trees(in_order, rates, slack=slack)
 
 
 def _fit_nowhere(model: Model, corpus: Corpus, chosen: np.ndarray, workers: Workers) -> np.ndarray:
@@ -88,9 +88,9 @@ def _with_common_loners(model: Model, corpus: Corpus, pieces: Pieces, workers: W
     loners = common[_fit_nowhere(model, corpus, common, workers)]
     if not len(loners):
         return model
-    trees = [count_tree(model.estimator, pieces, pieces.of_owners(loner)) for loner in loners[:, None]]
-    alone = with_trees(model, Forest.of(trees), Thresholds(np.zeros(len(trees)), 0.0))
+    trees = [count_pieces(model.estimator, pieces, pieces.of_owners(loner)) for loner in loners[:, None]]
+    alone = model.with_trees(Forest.of(trees), slack=0.0)
     pairs = whole_scores(alone, corpus.sequences.take(loners), workers, every_pair=True)
     rates = np.append(model.thresholds, pairs.score[pairs.record == pairs.cluster] - _ROUNDING)
     forest = Forest.of([*map(model.forest.at, range(model.forest.size)), *trees])
-    return with_trees(model, forest, Thresholds(rates, model.rule["slack"]))
+    return model.with_trees(forest, rates, **model.rule)

@@ -10,7 +10,7 @@ from cluseq_cli.core.ragged import offsets_of, rank_in_run, span_indices
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, profiles_of
-from cluseq_cli.tokenizing.dna import COMPLEMENT
+from cluseq_cli.tokenizing.dna import on_strands, strand_count
 
 # What the loop and the fitting see at first: some dozens of records for each of a hundred families.
 SAMPLE_PIECES = 4_000
@@ -34,10 +34,8 @@ class Pieces(NamedTuple):
         owners = np.repeat(np.arange(whole.size), counts)
         starts = whole.offsets[owners] + rank_in_run(owners) * lengths[owners] // counts[owners]
         sequences = Sequences(whole.symbols, np.append(starts, whole.offsets[-1]))
-        if not is_dna(preset, tokens):
-            return cls(sequences, owners, 1, 1)
-        strands = 2 if tokens.strand == "both" else 1
-        return cls(sequences, owners, strands, strands * _FEWEST_BASES)
+        strands = strand_count(preset, tokens)
+        return cls(sequences, owners, strands, strands * _FEWEST_BASES if is_dna(preset, tokens) else 1)
 
     def of_owners(self, owners: np.ndarray) -> np.ndarray:
         """List the pieces of the given sequences."""
@@ -55,13 +53,9 @@ class Pieces(NamedTuple):
         forward = self.sequences.take(chosen)
         if self.strands == 1:
             return forward
-        lengths = forward.lengths
-        symbols = np.concatenate((forward.symbols, COMPLEMENT[forward.symbols[::-1]]))
-        offsets = offsets_of(np.concatenate((lengths, lengths[::-1])))
-        numbers = np.arange(len(chosen))
-        paired = Sequences(symbols, offsets).take(np.ravel((numbers, numbers[::-1] + len(chosen)), "F"))
+        paired = on_strands(forward, self.strands)
         joined = np.insert(paired.symbols, paired.offsets[1::2], UNKNOWN)
-        return Sequences(joined, offsets_of(2 * lengths + 1))
+        return Sequences(joined, offsets_of(2 * forward.lengths + 1))
 
     def sample(self, chosen: np.ndarray, most_pieces: int, most_symbols: int) -> np.ndarray:
         """Take a piece of each owner in turn, from all along it, until either limit is reached."""

@@ -7,7 +7,6 @@ import numpy as np
 from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
 from cluseq_cli.clustering.composition.kinds import first_parameters, kind_of
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
-from cluseq_cli.core.clustering import numbered
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.ragged import batches_by_cost, group
 from cluseq_cli.core.settings import Settings
@@ -31,7 +30,7 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
     order, offsets = group(members.tree, members.tree_count)
     classes = [pieces.of_owners(owners) for owners in np.split(members.sequence[order], offsets[1:-1])]
     classes = [pieces.sample(chosen, len(chosen), _MOST_SYMBOLS) for chosen in classes]
-    forest = Forest.of(list(workers.map(count_tree, (model.estimator, pieces), classes, "counting")))
+    forest = Forest.of(list(workers.map(count_pieces, (model.estimator, pieces), classes, "counting")))
 
     shares = min(len(classes), _MOST_SHARES)
     samples = [pieces.first(chosen, SAMPLE_PIECES // shares, SAMPLE_SYMBOLS // shares) for chosen in classes]
@@ -43,10 +42,12 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
     model, kind = replace(model, parameters=parameters), kind_of(settings)
     scores = score_left_out(forest, model.estimator, profiles, sampled)
     scores -= kind.baselines(model.estimator, profiles)[readable]
-    return with_trees(model, forest, Thresholds.of(scores, profiles.lengths[readable], sampled, kind.leeway))
+    rates, slack = Thresholds.of(scores, profiles.lengths[readable], sampled, kind.leeway)
+    return model.with_trees(forest, rates, slack=slack)
 
 
-def count_tree(estimator: Estimator, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def count_pieces(estimator: Estimator, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Count a tree batch by batch, so that a whole genome needs little memory."""
     grams: list[np.ndarray] = [np.empty(0, np.int64)]
     counts = grams.copy()
     for start, stop in batches_by_cost(pieces.lengths(chosen), _BATCH_SYMBOLS):
@@ -57,31 +58,7 @@ def count_tree(estimator: Estimator, pieces: Pieces, chosen: np.ndarray) -> tupl
 
 
 def blank_model(corpus: Corpus, settings: Settings) -> Model:
-    background, none = background_of(corpus.sequences, len(corpus.alphabet)), np.empty(0, np.int64)
-    return Model(
-        preset=settings.preset,
-        tokens=settings.tokens,
-        alphabet=corpus.alphabet,
-        background=background,
-        parameters=first_parameters(corpus, background, settings),
-        engine="composition",
-        rule={"slack": 0.0},
-        forest=Forest.of([]),
-        names=(),
-        sizes=none,
-        thresholds=np.empty(0),
-        representatives=corpus.sequences.take(none),
-        owners=none,
-    )
-
-
-def with_trees(model: Model, forest: Forest, thresholds: Thresholds) -> Model:
-    """The pipeline gives the trees their names and sizes."""
-    return replace(
-        model,
-        forest=forest,
-        names=numbered(forest.size),
-        sizes=np.zeros(forest.size, np.int64),
-        thresholds=thresholds.rates,
-        rule={"slack": thresholds.slack},
+    background = background_of(corpus.sequences, len(corpus.alphabet))
+    return Model.blank(
+        "composition", corpus, settings, background, first_parameters(corpus, background, settings)
     )

@@ -11,13 +11,13 @@ from cluseq_cli.clustering.paper.consolidation import consolidate
 from cluseq_cli.clustering.paper.reclustering import recluster
 from cluseq_cli.clustering.paper.seeding import seed
 from cluseq_cli.clustering.paper.threshold import adjust_threshold
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
-from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import Settings, TreeOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.contexts import telling_contexts
 from cluseq_cli.pst.counting import background_of, count_forest
-from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import PAPER_SIGNIFICANCE, TreeParameters
 from cluseq_cli.pst.scoring import score_every_pair
@@ -39,28 +39,26 @@ describe = telling_contexts
 
 
 def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
-    empty = _empty_model(corpus, settings)
+    blank = _blank_model(corpus, settings)
     cap = replace(settings.tree, max_bytes=settings.tree.max_bytes or _MAX_BYTES)
     state = PaperState(
         labels=np.full(len(corpus), UNCLUSTERED),
         threshold=math.log(settings.paper.threshold),
         corpus=corpus,
-        data=Data(corpus.sequences, corpus.weights, empty.estimator, cap),
+        data=Data(corpus.sequences, corpus.weights, blank.estimator, cap),
         options=settings.paper,
         workers=workers,
         random=np.random.default_rng(settings.seed),
         threshold_is_final=settings.paper.keep_threshold,
     )
     run_loop(state, _STEPS)
-    sizes = np.array([corpus.weights[cluster.members].sum() for cluster in state.clusters], np.int64)
-    return _with_trees(empty, forest_of(state.clusters), sizes, state.threshold)
+    return blank.with_trees(forest_of(state.clusters), state.threshold)
 
 
 def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
-    empty = _empty_model(corpus, settings)
-    forest = count_forest(empty.estimator, corpus.sequences, members, workers)
-    sizes = np.bincount(members.tree, corpus.weights[members.sequence], members.tree_count).astype(np.int64)
-    return _with_trees(empty, forest, sizes, math.log(settings.paper.threshold))
+    blank = _blank_model(corpus, settings)
+    forest = count_forest(blank.estimator, corpus.sequences, members, workers)
+    return blank.with_trees(forest, math.log(settings.paper.threshold))
 
 
 def accepts(model: Model) -> bool:
@@ -76,22 +74,9 @@ def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
     return score_every_pair(model, corpus.sequences, workers)
 
 
-def _empty_model(corpus: Corpus, settings: Settings) -> Model:
-    return Model(
-        preset=settings.preset,
-        tokens=settings.tokens,
-        alphabet=corpus.alphabet,
-        background=background_of(corpus.sequences, len(corpus.alphabet)),
-        parameters=_parameters(corpus, settings.tree),
-        engine="paper",
-        rule={},
-        forest=Forest.of([]),
-        names=(),
-        sizes=np.empty(0, np.int64),
-        thresholds=np.empty(0),
-        representatives=Sequences(corpus.sequences.symbols[:0], np.zeros(1, np.int64)),
-        owners=np.empty(0, np.int64),
-    )
+def _blank_model(corpus: Corpus, settings: Settings) -> Model:
+    background = background_of(corpus.sequences, len(corpus.alphabet))
+    return Model.blank("paper", corpus, settings, background, _parameters(corpus, settings.tree))
 
 
 def _parameters(corpus: Corpus, options: TreeOptions) -> TreeParameters:
@@ -107,13 +92,3 @@ def _depth(corpus: Corpus) -> int:
     most_contexts = len(corpus.sequences.symbols) / PAPER_SIGNIFICANCE
     filled = (depth for depth in _DEPTHS if (len(corpus.alphabet) - 1) ** depth <= most_contexts)
     return max(filled, default=_DEPTHS[0])
-
-
-def _with_trees(model: Model, forest: Forest, sizes: np.ndarray, threshold: float) -> Model:
-    return replace(
-        model,
-        forest=forest,
-        names=numbered(forest.size),
-        sizes=sizes,
-        thresholds=np.full(forest.size, threshold),
-    )
