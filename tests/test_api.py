@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+import cluseq_cli
+from cluseq_cli import CluseqError, cluster, topics
+
+
+def assert_agrees(found, done, summary, marks):
+    rows = json.loads(done.stdout)
+    assert len(found.members) == len(rows)
+    for member, row in zip(found.members, rows, strict=True):
+        assert (member.id, member.start, member.end) == (row["id"], row.get("start"), row.get("end"))
+        assert [str(number or "-") for number in (member.cluster, *member.also)] == [
+            row["cluster"],
+            *row["also"],
+        ]
+        assert member.score == pytest.approx(row["score"], rel=1e-3, abs=1e-3)
+    assert [(str(one.cluster), *one[1:]) for one in found.clusters] == [
+        (row["cluster"], row["size"], row["representative"], row[marks])
+        for row in json.loads(summary.read_text("utf-8"))
+    ]
+
+
+@pytest.mark.parametrize("name", ["proteins.fasta", "server.log"])
+def test_files_give_the_clusters_of_the_command(cluseq, samples, tmp_path, name):
+    done = cluseq("cluster", samples / name, "--format", "json", "--summary", "summary.json")
+    assert_agrees(cluster(files=samples / name), done, tmp_path / "summary.json", "marks")
+
+
+@pytest.mark.parametrize(("name", "preset"), [("sentences.txt", "text"), ("sessions.txt", "events")])
+def test_strings_give_the_clusters_of_the_command(cluseq, samples, tmp_path, name, preset):
+    options = "--clusters", 2, "--seed", 5
+    done = cluseq("cluster", samples / name, *options, "--format", "json", "--summary", "summary.json")
+    with (samples / name).open(encoding="utf-8") as lines:
+        found = cluster(lines, preset=preset, clusters=2, seed=5)
+    assert_agrees(found, done, tmp_path / "summary.json", "marks")
+
+
+def test_topics_are_those_of_the_command(cluseq, samples, tmp_path):
+    path = samples / "tickets.jsonl"
+    done = cluseq("stc", path, "--query", "printer", "--format", "json", "--summary", "summary.json")
+    found = topics(files=[str(path)], query="printer")
+    assert_agrees(found, done, tmp_path / "summary.json", "phrases")
+    tickets = map(json.loads, path.read_text("utf-8").splitlines())
+    assert (
+        topics(("{title}\n\n{text}".format(**one) for one in tickets), query="printer").labels == found.labels
+    )
+
+
+def test_log_records_lose_their_colours_and_blank_ones_join_nothing():
+    found = cluster(["disk 1 is full", "", "\x1b[31mdisk 2\x1b[0m is full\n", " "], preset="log")
+    assert found.labels == [1, None, 1, None]
+    assert repr(found) == "<4 records in 1 cluster>"
+
+
+@pytest.mark.parametrize("preset", ["protein", "dna", "text", "events", "log"])
+def test_a_lone_empty_text_is_unclustered(preset):
+    found = cluster([""], preset=preset)
+    assert (found.members, found.clusters) == ([cluseq_cli.Member("1")], [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({}, "either texts or files"),
+        ({"texts": ["a"], "files": "a"}, "either texts or files"),
+        ({"texts": ["a"], "preset": "auto"}, "preset must be one of protein"),
+        ({"texts": "proteins.fasta"}, "give a path as files="),
+        ({"texts": {"id": "MKV"}}, "or the values"),
+        ({"texts": []}, "no texts"),
+        ({"texts": ["a", float("nan")]}, "text 2 is of type float"),
+        ({"texts": ["a"], "clusters": 0}, "clusters must be"),
+        ({"texts": ["a"], "granularity": "rough"}, "granularity must be"),
+        ({"files": []}, "no files"),
+        ({"files": "missing.txt"}, "missing.txt"),
+    ],
+)
+def test_bad_arguments_are_explained(arguments, cause):
+    with pytest.raises(CluseqError, match=cause):
+        cluster(**{"preset": "text"} | arguments)
