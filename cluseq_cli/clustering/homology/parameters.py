@@ -144,7 +144,7 @@ class Demand(NamedTuple):
         independent = np.sqrt(np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS))
         size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
         # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
-        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / LARGE_FAMILY, 1))
+        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / HUGE_FAMILY, 1))
         return self.floor + self.pair / independent + self.caution / (1 + size) + at_stake
 
 
@@ -174,7 +174,7 @@ STRICTNESS = {
     "fine": Strictness(Demand(floor=1.0, pair=12.5, caution=1.0, closeness=0.035)),
     "normal": Strictness(Demand(floor=1.0, pair=12.5, caution=3.0, closeness=0.0)),
     "coarse": Strictness(
-        Demand(floor=0.05, pair=7.5, caution=0.5, closeness=0.0), partners=3, askers=20, thorough=True
+        Demand(floor=0.55, pair=6.7, caution=0.45, closeness=0.0), partners=3, askers=20, thorough=True
     ),
 }
 FEW_FAMILIES = 30
@@ -185,6 +185,7 @@ MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
 PASSES = ((0.75, 3.0), (0.0, 3.0), (0.0, 1.0), (0.0, 0.0))
 SEEDS_PER_FURTHER_ASKER = 30
 LARGE_FAMILY = 200  # seeds
+HUGE_FAMILY = 200
 STAKE = 0.5  # for each factor of e beyond that
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
 
