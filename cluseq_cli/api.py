@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import NamedTuple
 
@@ -81,19 +81,13 @@ def cluster(
     _check_count("seed", seed, least=0)
     if threads is not None:
         _check_count("threads", threads, least=1)
+    settings = Settings(preset, granularity=granularity, clusters=clusters, seed=seed)
     if files is None:
-        strings, separator = _strings(texts), None
-        ids: Sequence[str] = numbered(len(strings))
-        if preset == "log":
-            strings = list(map(without_colours, strings))
-    else:
-        inputs = Inputs(_paths(files), preset)
-        records = inputs.read_all()
-        ids, strings, preset, separator = records.ids, records.texts, inputs.preset, inputs.separator
-    tokens = TokenOptions(separator=separator)
-    settings = Settings(preset, granularity=granularity, clusters=clusters, seed=seed, tokens=tokens)
-    found = cluster_texts(strings, settings, Workers(threads))
-    return _result(ids, found.clustering, found.sequence_of, found.marks())
+        return _cluster_strings(_strings(texts), settings, Workers(threads))
+    inputs = Inputs(_paths(files), preset)
+    records = inputs.read_all()
+    settings = replace(settings, preset=inputs.preset, tokens=TokenOptions(separator=inputs.separator))
+    return _families(records.ids, records.texts, settings, Workers(threads))
 
 
 def topics(
@@ -118,6 +112,21 @@ def topics(
     settings = TopicSettings(granularity=granularity, clusters=clusters, query=query, tokens=tokens)
     found = find_topics(strings, settings)
     return _result(ids, found.clustering, found.sequence_of, found.phrases)
+
+
+def _cluster_strings(strings: list[str], settings: Settings, workers: Workers) -> Result:
+    """Treat the strings as the lines of a file are treated, except that blank ones keep their rows."""
+    ids = numbered(len(strings))
+    cleaned = map(without_colours, strings) if settings.preset == "log" else strings
+    filled = {name: text for name, text in zip(ids, cleaned, strict=True) if text.strip()}
+    found = _families(list(filled), list(filled.values()), settings, workers) if filled else Result([], [])
+    members = {member.id: member for member in found.members}
+    return replace(found, members=[members.get(name) or Member(name) for name in ids])
+
+
+def _families(ids: list[str], texts: list[str], settings: Settings, workers: Workers) -> Result:
+    found = cluster_texts(texts, settings, workers)
+    return _result(ids, found.clustering, found.sequence_of, found.marks())
 
 
 def _check_shared(texts: object, files: object, granularity: str, clusters: int | None) -> None:

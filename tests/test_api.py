@@ -15,7 +15,7 @@ def assert_agrees(found, done, summary, marks):
             row["cluster"],
             *row["also"],
         ]
-        assert member.score == pytest.approx(row["score"], rel=1e-3, abs=1e-3)
+        assert member.score == (row["score"] and pytest.approx(row["score"], rel=1e-3, abs=1e-3))
     assert [(str(one.cluster), *one[1:]) for one in found.clusters] == [
         (row["cluster"], row["size"], row["representative"], row[marks])
         for row in json.loads(summary.read_text("utf-8"))
@@ -54,9 +54,9 @@ def test_log_records_lose_their_colours_and_blank_ones_join_nothing():
     assert repr(found) == "<4 records in 1 cluster>"
 
 
-@pytest.mark.parametrize("preset", ["protein", "dna", "text", "events", "log"])
-def test_a_lone_empty_text_is_unclustered(preset):
-    found = cluster([""], preset=preset)
+@pytest.mark.parametrize("text", ["", "MKV"])
+def test_a_lone_text_is_unclustered(text):
+    found = cluster([text], preset="protein")
     assert (found.members, found.clusters) == ([cluseq_cli.Member("1")], [])
 
 
