@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
-from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, label_options
 from cluseq_cli.commands.parts import OUTPUT, bundle, command, only_for, option, seconds_so_far
 from cluseq_cli.core.errors import CluseqError
@@ -26,10 +25,7 @@ log = logging.getLogger(__name__)
 @option("-o", "--output", "path", type=OUTPUT, required=True, help="The model file to write.")
 @option("--name", default="all", help="The name of the tree, where there are no labels. Default: all.")
 @label_options
-@document_options
-@options.reading_options
-@setting.token_options
-@setting.word_token_options
+@setting.record_options
 @setting.tree_options
 @bundle("settings", Settings, setting.preset_option, options.seed_option)
 @options.worker_options

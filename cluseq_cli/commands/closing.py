@@ -2,19 +2,27 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cluseq_cli import __version__
 from cluseq_cli.commands.parts import INPUT, INPUT_OR_FOLDER, paths_of, seconds_so_far
-from cluseq_cli.core.wording import counted
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.wording import counted, percent
+from cluseq_cli.measures.table import MEASURES
 
 if TYPE_CHECKING:
     from cluseq_cli.core.clustering import Clustering
     from cluseq_cli.evaluation.quality import Evaluation
 
+_TOKEN_OPTIONS_OF = {  # by preset, or by --tokens
+    "dna": ("strand",),
+    "events": ("separator",),
+    "log": ("masks",),
+    "words": ("tokens", "stemmer", "language", "stop_words"),
+}
 log = logging.getLogger(__name__)
 
 
@@ -27,6 +35,25 @@ class Tally:
     @classmethod
     def of(cls, clustering: "Clustering") -> "Tally":
         return cls(clustering.record_count, clustering.names, clustering.sizes().tolist())
+
+
+def parameters_in_force(settings: Settings) -> dict[str, Any]:
+    """Leave out the options of other methods and presets, whose defaults would seem to have had a say."""
+    method = settings.method
+    parameters = {name: getattr(settings, name) for name in ("preset", "method", "clusters", "seed")}
+    if method in MEASURES or method == "hmm":
+        names = ("linkage", *MEASURES[method].options) if method in MEASURES else ("states",)
+        parameters |= {name: getattr(settings.rivals, name) for name in names}
+    else:
+        parameters |= {"granularity": settings.granularity} if method == "cluseq" else asdict(settings.paper)
+        parameters |= asdict(settings.tree) | ({} if settings.tree.max_bytes else {"pruning": None})
+    parameters |= token_parameters(settings)
+    return {name: value for name, value in parameters.items() if value is not None}
+
+
+def token_parameters(settings: Settings) -> dict[str, Any]:
+    names = _TOKEN_OPTIONS_OF.get(settings.tokens.tokens or settings.preset, ())
+    return {name: getattr(settings.tokens, name) for name in names}
 
 
 def close_run(
@@ -55,7 +82,8 @@ def close_run(
         }
         with open_output(run_summary) as stream:
             write_json(stream, document)
-    counts = (
-        f"{counted(tally.records, 'record')}, {counted(clusters, 'cluster')}, {unclustered:,} unclustered"
-    )
-    log.info("%s (%.1f%%), in %.1f s", counts, 100 * share, seconds_so_far())
+    used = counted(clusters, "cluster")
+    if clusters < len(tally.names):
+        used = f"{clusters:,} of {counted(len(tally.names), 'cluster')}"
+    counts = f"{counted(tally.records, 'record')}, {used}, {unclustered:,} unclustered"
+    log.info("%s (%s), in %.1f s", counts, percent(share), seconds_so_far())

@@ -1,6 +1,6 @@
 """`cluseq cluster`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import click
@@ -8,8 +8,7 @@ import click
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
 from cluseq_cli.commands.build_pst import save_model
-from cluseq_cli.commands.closing import Tally, close_run
-from cluseq_cli.commands.documents import document_options
+from cluseq_cli.commands.closing import Tally, close_run, parameters_in_force
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import OUTPUTS, Output
 from cluseq_cli.commands.parts import (
@@ -36,16 +35,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Extras:
+class Extras(options.Views):
     """The outputs beside the assignments."""
 
-    summary: str | None
-    html: str | None
     representatives: str | None
     split: str | None
     save_model: str | None
-    descriptions: bool
-    run_summary: str | None
 
 
 @command()
@@ -54,8 +49,7 @@ class Extras:
 @bundle(
     "extras",
     Extras,
-    options.summary_option,
-    options.html_option,
+    options.view_options,
     option(
         "--representatives",
         type=OUTPUT,
@@ -71,14 +65,9 @@ class Extras:
     option(
         "--save-model", type=OUTPUT, section=OUTPUTS, help="Save the clusters' trees, for `cluseq score`."
     ),
-    options.descriptions_option,
-    options.run_summary_option,
 )
 @judging_options
-@document_options
-@options.reading_options
-@setting.token_options
-@setting.word_token_options
+@setting.record_options
 @setting.tree_options
 @setting.paper_options
 @rival_options
@@ -147,11 +136,12 @@ def cluster(
             records, families.clustering, sources=inputs.several, descriptions=extras.descriptions
         )
     )
-    close_run(Tally.of(families.clustering), asdict(fitted), evaluation, extras.run_summary)
+    close_run(Tally.of(families.clustering), parameters_in_force(fitted), evaluation, extras.run_summary)
     judge.conclude(evaluation)
 
 
 def _page(records: "Records", families: "Families | Groups") -> "ClusterPage":
+    from cluseq_cli.clustering.admission import admission_of
     from cluseq_cli.clustering.rivals import Groups
     from cluseq_cli.writing.page import LETTERS, ClusterPage
 
@@ -159,7 +149,7 @@ def _page(records: "Records", families: "Families | Groups") -> "ClusterPage":
         return ClusterPage(records, families.clustering, families.marks())
     model = families.model
     letters = None if model.tokens.tokens == "words" else LETTERS.get(model.preset)
-    return ClusterPage(records, families.clustering, families.marks(), model.thresholds, letters)
+    return ClusterPage(records, families.clustering, families.marks(), *admission_of(model), letters)
 
 
 def _write_members(
@@ -169,7 +159,7 @@ def _write_members(
     from cluseq_cli.writing.summaries import choose_representatives, summary_table
 
     clustering = families.clustering
-    record_format = written.record_format_of(inputs.layout, inputs.preset)
+    record_format = written.record_format_of(records, inputs.layout, inputs.preset)
     if extras.summary or extras.representatives:
         chosen = choose_representatives(clustering, families.sequence_of)
     if extras.summary:

@@ -8,7 +8,6 @@ import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
-from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import Decorator, bundle, command, only_for, option, was_given
@@ -122,10 +121,7 @@ def _views(**helps: str) -> Sequence[Decorator]:
     ),
 )
 @judging_options
-@document_options
-@options.reading_options
-@setting.token_options
-@setting.word_token_options
+@setting.record_options
 @rival_options
 @setting.tree_options
 @setting.paper_options

@@ -36,14 +36,17 @@ def inspect(
 
     Example: cluseq inspect families.pst --tree 3 --dot | dot -Tsvg > tree.svg
     """
+    from cluseq_cli.core.memory import make_room_for_kernels
+
+    make_room_for_kernels()
     from cluseq_cli.clustering.presets import engine_of
-    from cluseq_cli.core.paths import extension
+    from cluseq_cli.core.paths import extension, openable
     from cluseq_cli.pst.model_file import read_model
 
     dot = dot or extension(output.path) == ".dot"
     only_for("--dot", dot, "nodes")
     only_for("tables, not to --dot", not dot, "context", "chosen_format")
-    model = read_model(model_path)
+    model = read_model(openable(model_path))
     engine = engine_of(model)
     trees, symbols = counted(len(model.names), "tree"), counted(len(model.alphabet) - 1, "symbol")
     log.info("%s of depth %d over %s, for --preset %s", trees, model.parameters.depth, symbols, model.preset)
@@ -53,9 +56,8 @@ def inspect(
     elif context is not None:
         output.write_parts(_next_symbol_tables(shown, context))
     else:
-        marks = dict(
-            zip(model.names, engine.describe(model), strict=True)
-        )  # what sets it apart from the rest
+        # Marks set a tree apart from the rest, so they come from the whole model.
+        marks = dict(zip(model.names, engine.describe(model), strict=True))
         output.write(_tree_table(shown, [marks[name] for name in shown.names]))
 
 
@@ -68,11 +70,13 @@ def _only(model: "Model", name: str) -> "Model":
 
 
 def _tree_table(model: "Model", marks: list[list[str]]) -> "Table":
+    from cluseq_cli.clustering.admission import admission_of
     from cluseq_cli.pst.views import tree_sizes
     from cluseq_cli.writing.tables import Text
 
     sizes = {"records": model.sizes, **tree_sizes(model)}
-    return {"cluster": model.names, **sizes, "threshold": model.thresholds, "marks": Text(marks, "; ")}
+    thresholds = admission_of(model).thresholds
+    return {"cluster": model.names, **sizes, "threshold": thresholds, "marks": Text(marks, "; ")}
 
 
 def _next_symbol_tables(model: "Model", context: str) -> Iterator["Table"]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cluseq_cli.commands.parts import INPUT_OR_FOLDER, OUTPUT, bundle, option
+from cluseq_cli.commands.parts import INPUT_OR_FOLDER, OUTPUT, bundle, option, together
 from cluseq_cli.commands.terminal import be_quiet, progress_bar
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.paths import extension
@@ -47,6 +47,16 @@ class Output:
             write_table(stream, parts, self.format)
 
 
+@dataclass(frozen=True)
+class Views:
+    """What `view_options` ask for, beside the assignments."""
+
+    summary: str | None
+    html: str | None
+    descriptions: bool
+    run_summary: str | None
+
+
 def _encoding(name: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), name)
@@ -68,8 +78,10 @@ def _read_options(
 
 
 def _workers(threads: int | None, scheduler: str | None) -> "Workers":
+    from cluseq_cli.core.memory import make_room_for_kernels
     from cluseq_cli.core.workers import Workers
 
+    make_room_for_kernels()
     if bar := progress_bar():
         click.get_current_context().call_on_close(bar.hide)
     if not scheduler:
@@ -116,6 +128,7 @@ html_option = option(
 run_summary_option = option(
     "--run-summary", type=OUTPUT, section=OUTPUTS, help="Write counts, parameters, version and time as JSON."
 )
+view_options = together(summary_option, html_option, descriptions_option, run_summary_option)
 
 encoding_option = option(
     "--encoding",

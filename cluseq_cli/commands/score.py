@@ -1,21 +1,24 @@
 """`cluseq score`."""
 
+import logging
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
-from cluseq_cli.commands.closing import Tally, close_run
+from cluseq_cli.commands.closing import Tally, close_run, token_parameters
 from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
-from cluseq_cli.commands.parts import INPUT, bundle, command, option
+from cluseq_cli.commands.parts import INPUT, bundle, command, option, seconds_so_far
 from cluseq_cli.commands.terminal import progress_bar
+from cluseq_cli.core.paths import openable
 from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions, Settings
+from cluseq_cli.core.wording import counted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from cluseq_cli.writing.tables import Table
 
 _ROWS_IN_MEMORY = 1_000_000  # with --all, batches are cut to about this many pairs
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class _Stream:
 
     model: "Model"
     labeller: "Labeller | None"
+    places: bool  # --all has no use for each record's best fit, unless something is to be counted
     records: int = 0
     sizes: "np.ndarray | int" = 0
     placed: list["np.ndarray"] = field(default_factory=list)
@@ -54,9 +59,10 @@ class _Stream:
 
         rows_per_record = max(len(self.model.names), 1) if rows.every_pair else 1
         for records in inputs.batches(_ROWS_IN_MEMORY // rows_per_record + 1):
-            clustering = score_texts(records.texts, self.model, workers)
             self.records += len(records)
-            self.sizes += clustering.sizes()
+            if self.places:
+                clustering = score_texts(records.texts, self.model, workers)
+                self.sizes += clustering.sizes()
             if self.labeller:
                 self.labeller.add(records)
                 self.placed.append(clustering.labels())
@@ -116,26 +122,28 @@ def score(
     from cluseq_cli.core.clustering import Clustering
     from cluseq_cli.pst.model_file import read_model
 
-    model = read_model("/dev/stdin" if model_path == STANDARD_STREAM else model_path)
+    model = read_model(openable(model_path))
     asked = Settings(
         model.preset, tokens=replace(model.tokens, separator=separator or model.tokens.separator)
     )
     inputs, fitted = open_inputs(paths, asked, reading, of_model=True)
     if (bar := progress_bar()) and not (output.path == STANDARD_STREAM and sys.stdout.isatty()):
         bar.follow("scoring", inputs.bytes_read, inputs.size())
-    stream = _Stream(replace(model, tokens=fitted.tokens), judge.labeller(inputs.paths, reading.encoding))
+    labeller = judge.labeller(inputs.paths, reading.encoding)
+    places = bool(labeller or run_summary or not rows.every_pair)
+    stream = _Stream(replace(model, tokens=fitted.tokens), labeller, places)
     output.write_parts(stream.tables(inputs, rows, workers))
+    if not places:
+        records, trees = counted(stream.records, "record"), counted(len(model.names), "tree")
+        log.info("%s against %s, in %.1f s", records, trees, seconds_so_far())
+        return
     evaluation = None
     if stream.truth:
         labels = np.concatenate(stream.placed)
         placed = replace(Clustering.from_labels(labels, np.zeros(len(labels))), names=model.names)
         evaluation = judge.evaluate(stream.truth, placed, by_name=True)
     judge.write_report(evaluation, output)
-    parameters = {"model": model_path, "preset": model.preset, "tokens": asdict(fitted.tokens)}
-    close_run(
-        Tally(stream.records, model.names, np.array(stream.sizes).tolist()),
-        parameters,
-        evaluation,
-        run_summary,
-    )
+    parameters = {"model": model_path, "preset": model.preset, **token_parameters(fitted)}
+    tally = Tally(stream.records, model.names, np.array(stream.sizes).tolist())
+    close_run(tally, parameters, evaluation, run_summary)
     judge.conclude(evaluation)

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from cluseq_cli.commands.documents import WORD_OPTIONS, WORDS, word_options, word_tokens
-from cluseq_cli.commands.options import READING, RUNNING
-from cluseq_cli.commands.parts import bundle, only_for, option, regex
+from cluseq_cli.commands.documents import WORD_OPTIONS, WORDS, document_options, word_options, word_tokens
+from cluseq_cli.commands.options import READING, RUNNING, reading_options
+from cluseq_cli.commands.parts import bundle, only_for, option, regex, together
 from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
 
 TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
@@ -89,7 +89,7 @@ separator_option = option(
     help="What parts the events on a line. Default: white space.",
 )
 
-token_options = bundle(
+_token_options = bundle(
     "tokens",
     lambda strand, separator, masks: TokenOptions(strand=strand, separator=separator, masks=masks),
     option(
@@ -110,7 +110,7 @@ token_options = bundle(
         help="A variable part of log lines, beside those found anyway; repeatable.",
     ),
 )
-word_token_options = bundle(  # goes below token_options, whose bundle it takes
+_word_token_options = bundle(
     "tokens",
     _word_tokens,
     option(
@@ -122,6 +122,8 @@ word_token_options = bundle(  # goes below token_options, whose bundle it takes
     ),
     word_options,
 )
+# How files become symbols: the arguments `reading` and `tokens`. Each bundle takes the one before it.
+record_options = together(document_options, reading_options, _token_options, _word_token_options)
 tree_options = bundle(
     "tree",
     _tree_options,

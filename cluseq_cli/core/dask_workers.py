@@ -28,7 +28,7 @@ try:
     import cloudpickle
     import distributed
 except ImportError:
-    raise CluseqError("--scheduler needs Dask; install it with: pip install 'cluseq[dask]'") from None
+    raise CluseqError("--scheduler needs Dask beside cluseq: pip install 'dask[distributed]'") from None
 
 _SMALLEST_PIECE = 1 << 16  # bytes; less is not worth a message of its own
 _MAPS_KEPT = 8  # a piece stays on the workers for so many maps after its last use: about one iteration

@@ -1,27 +1,54 @@
 """How much memory a job may count on."""
 
+import ctypes
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+from cluseq_cli.core.errors import CluseqError
+
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+_MB = 1 << 20
+_KERNEL_ROOM = 600 * _MB  # NumPy, SciPy and the compiler at work map about 500 MB
+_ROOM_PER_ARENA = 1024 * _MB  # glibc reserves 64 MB for each thread's own arena, used or not
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def usable_memory() -> int:
     """Return the least of the machine's memory, the container's and what `ulimit -v` leaves, in bytes."""
     if sys.platform == "win32":
         return sys.maxsize
-    import resource
-
-    page = os.sysconf("SC_PAGE_SIZE")
-    limits = [os.sysconf("SC_PHYS_PAGES") * page]
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), _address_space_left()]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # no container, or one without a limit
             limits.append(int(Path(path).read_text()))
-    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
-    if address_space != resource.RLIM_INFINITY:
-        with suppress(OSError):
-            address_space -= int(Path("/proc/self/statm").read_text().split()[0]) * page
-        limits.append(max(address_space, 0))
-    return min(limits)
+    return min(limit for limit in limits if limit is not None)
+
+
+def make_room_for_kernels() -> None:
+    """Under `ulimit -v`, refuse now: the compiler and the C library abort when they run short."""
+    left = _address_space_left()
+    if left is None:
+        return
+    if left < _KERNEL_ROOM:
+        raise CluseqError(
+            f"out of memory: ulimit -v leaves {left // _MB} MB, and the program alone needs "
+            f"{_KERNEL_ROOM // _MB} MB; raise the limit"
+        )
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, max(left // _ROOM_PER_ARENA, 1))
+
+
+def _address_space_left() -> int | None:
+    """None if there is no limit. Only Linux enforces one."""
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return None
+    with suppress(OSError):
+        limit -= int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    return max(limit, 0)

@@ -26,6 +26,7 @@ class Records:
     descriptions: list[str] = field(default_factory=list)  # the whole header, line or title
     sources: list[str] = field(default_factory=list)  # the input that each came from
     lines: list[int] = field(default_factory=list)  # where in that input each starts
+    qualities: list[str] = field(default_factory=list)  # from FASTQ alone, so it may be shorter than the rest
 
     def __len__(self) -> int:
         return len(self.ids)

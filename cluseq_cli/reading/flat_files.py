@@ -1,6 +1,7 @@
 """GenBank, EMBL and UniProt flat files, through Biopython."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from cluseq_cli.core.records import Records
 from cluseq_cli.reading.files import TextFile
 
 _END = "//"
+_STATED_LENGTH = re.compile(r"\s(\d+) (?:aa|bp)\b", re.IGNORECASE)  # in an entry's first line
 _NAMES = {"genbank": "GenBank", "embl": "EMBL", "swiss": "UniProt"}
 
 
@@ -41,18 +43,12 @@ def read_flat_file(file: TextFile, file_format: str) -> Iterator[Records]:
 def _parse_entry(file: TextFile, start: int, lines: list[str], file_format: str) -> tuple[str, str, str]:
     try:
         with warnings.catch_warnings(category=BiopythonWarning, action="ignore"):  # mostly about features
-            warnings.filterwarnings("error", "Expected sequence length")
             entry = SeqIO.read(io.StringIO("\n".join([*lines, ""])), file_format)
         if not entry.seq.defined:
             raise ValueError("it holds no sequence")
+        if (stated := _STATED_LENGTH.search(lines[0])) and int(stated[1]) != len(entry):
+            raise ValueError(f"it states {int(stated[1]):,} letters, but holds {len(entry):,}")
         return entry.id, entry.description, str(entry.seq)
-    except (
-        ValueError,
-        BiopythonWarning,
-        AssertionError,
-        LookupError,
-        AttributeError,
-        StopIteration,
-    ) as error:
+    except (ValueError, AssertionError, LookupError, AttributeError, StopIteration) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
         raise file.error(start, f"cannot read this {_NAMES[file_format]} entry: {cause}") from error

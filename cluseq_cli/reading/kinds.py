@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections import Counter
 from pathlib import PurePath
 
-from cluseq_cli.core.paths import extension
+from cluseq_cli.core.paths import FASTA_EXTENSIONS, extension
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.lines import without_colours
 
@@ -17,11 +16,11 @@ _FORMAT_STARTS = {
     "fasta": re.compile(r"(?:\s*+;.*+)*+\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
     "fastq": re.compile(r"\s*+@.*+\n(?:[A-Za-z*. -]*+\n)+\+|\s*+@.*+\n[ACGTUNacgtun]++\s*+\Z"),
     "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}\S+ +\d+ (?:bp|aa)\b"),
-    "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\."),
+    "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\.(?!\s*+XX)"),  # EMBL holds proteins too
     "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
 }
 _RESIDUES_BELOW_HEADER = re.compile(r"\s*+[>@].*+\n[A-Za-z]{20,}+\n")
-_SEQUENCE_EXTENSIONS = (".fa", ".fas", ".fasta", ".faa", ".fna", ".ffn", ".fq", ".fastq")
+_SEQUENCE_EXTENSIONS = (*FASTA_EXTENSIONS, ".fq", ".fastq")
 _LOG_NAME = re.compile(r"\.log(?![a-z])", re.IGNORECASE)
 _TIMESTAMP = re.compile(
     r"\d:\d\d:\d|\d{4}[-/.]\d\d[-/.]\d\d[ T_-]\d"  # a time of day, or a date and an hour
@@ -34,7 +33,8 @@ _CODE = re.compile(r"[\d/_]")  # in a token such as 22, E5, /cart or add_item, b
 
 _DNA_SHARE = 0.9  # of A, C, G, T and U among the known letters; a protein has about 0.3
 TELLING_LENGTH = 50  # from here on, a single sequence shows its kind
-_MINORITY_SHARE = 0.1  # this many records of the other kind make a file mixed
+_UNKNOWN = "-.*?XNxn"
+_NO_BASE = re.compile("[EFILPQefilpq]")  # a third of a protein's letters, and no code of DNA
 _CODE_SHARE = 0.9
 _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (Heaps' law)
 
@@ -57,15 +57,23 @@ def has_log_name(path: str) -> bool:
     return bool(_LOG_NAME.search(PurePath(path).name))
 
 
-def residue_kinds(sequences: list[str]) -> list[str]:
-    """Return protein or dna; both for a mixture, and neither where there are too few letters to tell."""
-    counts = [_letters_and_bases(sequence[:_SAMPLED_CHARACTERS]) for sequence in _spread(sequences)]
+def residue_kind(sequences: list[str]) -> str | None:
+    """Return protein or dna, whichever most sequences are; None where there are no letters to tell by."""
+    counts = list(map(_letters_and_bases, _spread(sequences)))
     pooled = sum(letters for letters, _ in counts), sum(bases for _, bases in counts)
     telling = [pair for pair in counts if pair[0] >= TELLING_LENGTH] or [pooled]
-    votes = Counter(
-        "dna" if bases >= _DNA_SHARE * letters else "protein" for letters, bases in telling if letters
-    )
-    return [kind for kind, count in votes.most_common() if count >= _MINORITY_SHARE * len(telling)]
+    votes = [_kind(*pair) for pair in telling if pair[0]]
+    return max(("protein", "dna"), key=votes.count) if votes else None
+
+
+def strangers(sequences: list[str], kind: str) -> list[int]:
+    """List the sequences that are plainly not of this kind. A glance at its start clears nearly each one."""
+    is_protein, search = kind == "protein", _NO_BASE.search
+    suspects = [
+        row for row, text in enumerate(sequences) if bool(search(text, 0, TELLING_LENGTH)) != is_protein
+    ]
+    counts = {row: _letters_and_bases(sequences[row]) for row in suspects}
+    return [row for row, pair in counts.items() if pair[0] >= TELLING_LENGTH and _kind(*pair) != kind]
 
 
 def line_kind(file: TextFile) -> str:
@@ -98,5 +106,11 @@ def _spread(items: list[str]) -> list[str]:
 
 
 def _letters_and_bases(sequence: str) -> tuple[int, int]:
-    letters = sequence.upper().encode().translate(None, b"-.*?XN")
+    """Count in a sample. It skips the gaps that an aligned gene starts with, and a chromosome's N."""
+    sample = sequence.lstrip(_UNKNOWN)[:_SAMPLED_CHARACTERS]
+    letters = sample.upper().encode().translate(None, _UNKNOWN.encode())
     return len(letters), len(letters) - len(letters.translate(None, b"ACGTU"))
+
+
+def _kind(letters: int, bases: int) -> str:
+    return "dna" if bases >= _DNA_SHARE * letters else "protein"

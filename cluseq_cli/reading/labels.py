@@ -37,7 +37,14 @@ def read_labels(path: str, encoding: str = DEFAULT_ENCODING) -> LabelTable:
         raise file.error(None, "the table holds no labels")
     ids, *sources = (list(compress(column, labels)) for column in (ids, *sources))
     source = sources[0] if sources else None
-    return LabelTable(path, ids, list(filter(None, labels)), source, list(compress(lines, labels)))
+    return LabelTable(path, ids, _spelt_alike(labels), source, list(compress(lines, labels)))
+
+
+def _spelt_alike(labels: list[str]) -> list[str]:
+    """Labels that differ only in white space, such as a pasted no-break space, name one class."""
+    first: dict[tuple[str, ...], str] = {}
+    spelling = {label: first.setdefault(tuple(label.split()), label) for label in sorted(set(labels))}
+    return [spelling[label] for label in labels if label]
 
 
 def _find_header(top: list[Row]) -> tuple[Row | None, list[int]]:

@@ -16,12 +16,13 @@ log = logging.getLogger(__name__)
 
 
 def read_lines(file: TextFile) -> Iterator[Records]:
-    for lines, numbers in _filled_lines(file, file.blocks()):
+    blocks = (Block(line, without_colours(text)) for line, text in file.blocks())
+    for lines, numbers in _filled_lines(file, blocks):
         yield _records(file, lines, numbers)
 
 
 def read_log(file: TextFile) -> Iterator[Records]:
-    """Drop colour codes, and join indented lines to the record above."""
+    """Join indented lines to the record above."""
     for lines, numbers in _filled_lines(file, _whole_records(file)):
         starts = [index for index, line in enumerate(lines) if line[0] not in " \t"]
         if 0 < len(starts) < len(lines):

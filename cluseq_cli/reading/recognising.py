@@ -7,12 +7,14 @@ from itertools import chain, islice
 
 from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import ReadOptions
+from cluseq_cli.core.wording import counted, quoted
 from cluseq_cli.reading import kinds, sessions
 from cluseq_cli.reading.files import TextFile, place
 from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.sequences import read_fasta, read_fastq
 
+_MIXED_SHARE = 0.1  # fewer records of the other kind are strays, and get a warning
 log = logging.getLogger(__name__)
 
 
@@ -61,17 +63,36 @@ class Recogniser:
         return Recognised(file, Layout.LINES, preset, read_log(file) if preset == "log" else read_lines(file))
 
     def _sequences(self, file: TextFile, file_format: str) -> Recognised:
-        batches = filter(None, _read_sequences(file, file_format))
+        batches: Iterator[Records] = filter(None, _read_sequences(file, file_format))
         first = list(islice(batches, 2))  # the reader holds back the record in which its first block ends
         sample = Records.join(first).texts
-        found, preset = kinds.residue_kinds(sample), self.preset
-        if preset == "auto":
-            if len(found) > 1:
-                raise file.error(None, "it holds both proteins and DNA; run them apart, or choose a --preset")
-            preset = found[0] if found else "protein"
-        elif found and preset not in found and sum(map(len, sample)) >= kinds.TELLING_LENGTH:
-            self._object(file, found[0])
-        return Recognised(file, Layout.SEQUENCES, preset, chain(first, batches))
+        found = kinds.residue_kind(sample)
+        preset = (found or "protein") if self.preset == "auto" else self.preset
+        batches = chain(first, batches)
+        if found in (preset, None):
+            batches = self._watched(file, batches, preset)
+        elif sum(map(len, sample)) >= kinds.TELLING_LENGTH:
+            self._object(file, str(found))
+        return Recognised(file, Layout.SEQUENCES, preset, batches)
+
+    def _watched(self, file: TextFile, batches: Iterator[Records], preset: str) -> Iterator[Records]:
+        """Look for the other kind all through the file, as `cat` puts it at the end."""
+        total, count, example = 0, 0, ""
+        for records in batches:
+            rows = kinds.strangers(records.texts, preset)
+            if rows and not example:
+                example = f"{quoted(records.ids[rows[0]])} at line {records.lines[rows[0]]}"
+            total, count = total + len(records), count + len(rows)
+            yield records
+        if not count:
+            return
+        other = "DNA" if preset == "protein" else "protein"
+        found = f"{other} in {count:,} of its {counted(total, 'record')}, such as {example}"
+        if self.preset == "auto" and count >= _MIXED_SHARE * total:
+            raise file.error(
+                None, f"it holds both proteins and DNA ({found}); run them apart, or choose a --preset"
+            )
+        log.warning("%s is read as %s, but seems to hold %s", place(file.path), preset, found)
 
     def _object(self, file: TextFile, kind: str) -> None:
         if self.of_model:

@@ -3,7 +3,9 @@
 import re
 import string
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
+from typing import Any
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
@@ -15,6 +17,7 @@ _LETTERS = string.ascii_letters + "*-.?"
 _STRAY = re.compile(rf"[^{re.escape(_LETTERS)}\s]")
 # Notes, and what an editor or `cat` can leave before a header.
 _CLUTTER = re.compile(r"^[ \t\ufeff]*+(?:;.*|(?=>))", re.MULTILINE)
+_Read = tuple[str, str, int, str]  # header, sequence, first line, qualities
 
 
 def read_fasta(file: TextFile) -> Iterator[Records]:
@@ -29,22 +32,22 @@ def read_fasta(file: TextFile) -> Iterator[Records]:
 
 
 def read_fastq(file: TextFile) -> Iterator[Records]:
-    """Read records of four lines, or wrapped ones. Qualities are checked for length and dropped."""
+    """Read records of four lines, or wrapped ones."""
     lines = enumerate(file.lines(limits.SEQUENCE_LETTERS), 1)
-    headers, sequences, starts, letters = [], [], [], 0
+    reads, letters = list[_Read](), 0
     for start, header in lines:
         if not header.startswith("@"):
             if not header.strip():
                 continue
             raise file.error(start, f"expected a FASTQ header, which starts with @, not {quoted(header)}")
-        headers.append(header[1:].strip())
-        sequences.append(_fastq_sequence(file, start, lines))
-        starts.append(start)
-        letters += len(header) + len(sequences[-1])
+        sequence, qualities = _fastq_body(file, start, lines)
+        reads.append((header[1:].strip(), sequence, start, qualities))
+        letters += len(header) + len(sequence)
         if letters >= BLOCK_CHARACTERS:
-            yield _fastq_records(file, headers, sequences, starts)
-            headers, sequences, starts, letters = [], [], [], 0
-    yield _fastq_records(file, headers, sequences, starts)
+            yield _fastq_records(file, reads)
+            reads, letters = [], 0
+    if reads:
+        yield _fastq_records(file, reads)
 
 
 def _whole_records(file: TextFile) -> Iterator[Block]:
@@ -96,8 +99,8 @@ def _stray_fault(file: TextFile, number: int, line: str, header: str) -> CluseqE
     return file.error(number, f"{cause}, which is not a letter of a protein or of DNA")
 
 
-def _fastq_sequence(file: TextFile, start: int, lines: Iterator[tuple[int, str]]) -> str:
-    """Take the rest of a record from `lines`. Only its length tells a quality line from a header."""
+def _fastq_body(file: TextFile, start: int, lines: Iterator[tuple[int, str]]) -> tuple[str, str]:
+    """Take sequence and qualities from `lines`. Only its length tells a quality line from a header."""
     parts = []
     for _, line in lines:
         if line.startswith("+"):
@@ -107,19 +110,20 @@ def _fastq_sequence(file: TextFile, start: int, lines: Iterator[tuple[int, str]]
         parts.append(line)
     else:
         raise file.error(start, "the FASTQ record is cut short")
-    sequence, qualities = "".join("".join(parts).split()), 0
-    while qualities < len(sequence) and (following := next(lines, None)):
-        qualities += len(following[1].strip())
-    if qualities != len(sequence):
+    sequence, qualities = "".join("".join(parts).split()), ""
+    while len(qualities) < len(sequence) and (following := next(lines, None)):
+        qualities += following[1].strip()
+    if len(qualities) != len(sequence):
         raise file.error(start, f"the FASTQ record has {len(sequence):,} letters but not as many qualities")
-    return sequence
+    return sequence, qualities
 
 
-def _fastq_records(file: TextFile, headers: list[str], sequences: list[str], starts: list[int]) -> Records:
+def _fastq_records(file: TextFile, reads: list[_Read]) -> Records:
+    headers, sequences, starts, qualities = map(list[Any], zip(*reads, strict=True))
     if not _only_letters(sequences):
         bad = next(index for index, sequence in enumerate(sequences) if _STRAY.search(sequence))
         raise _stray_fault(file, starts[bad] + 1, sequences[bad], headers[bad])
-    return _records(file, headers, sequences, starts)
+    return replace(_records(file, headers, sequences, starts), qualities=qualities)
 
 
 def _only_letters(sequences: list[str]) -> bool:

@@ -37,6 +37,7 @@ class ClusterPage:
     clustering: Clustering
     marks: Sequence[Sequence[str]]  # for each cluster, as are the thresholds
     thresholds: np.ndarray | None = None
+    rule: str = ""  # how they bear on the scores
     letters: str | None = None  # from LETTERS
 
 
@@ -60,6 +61,7 @@ def write_cluster_page(
             "threshold": None if page.thresholds is None else _numbers(page.thresholds),
         },
         "records": _members(page) | {"class": truth and truth.classes.tolist()},
+        "rule": page.rule,
         "letters": page.letters,
         "classes": truth and truth.names,
         "quality": evaluation and _measures(evaluation.overall),
@@ -77,9 +79,8 @@ def _write(path: str, script_name: str, inputs: Sequence[str], data: dict[str, A
     style, script = _file("page.css"), _file("drawing.js") + _file(script_name)
     data = {"version": __version__, "inputs": list(inputs)} | data
     # With no "<" in it, nothing that a user wrote can end the element that holds it.
-    payload = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace(
-        "<", "\\u003c"
-    )
+    compact = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    payload = compact.replace("<", "\\u003c")
     policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
     with open_output(path) as stream:
         stream.write(

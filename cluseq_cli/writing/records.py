@@ -12,6 +12,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import FASTA_EXTENSIONS, extension
 from cluseq_cli.core.ragged import group
 from cluseq_cli.core.records import EVENT_SEPARATOR, Layout, Records
 from cluseq_cli.writing.files import open_output
@@ -28,6 +29,10 @@ def _events(records: Records, row: int) -> str:
     return "".join(_json_line(session=records.ids[row], event=event) for event in events)
 
 
+def _fastq(records: Records, row: int) -> str:
+    return f"@{records.descriptions[row]}\n{records.texts[row]}\n+\n{records.qualities[row]}\n"
+
+
 def _json_line(**fields: str) -> str:
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
@@ -37,20 +42,18 @@ DOCUMENTS = RecordFormat(
     "jsonl", lambda records, row: _json_line(id=records.ids[row], text=records.texts[row])
 )
 FASTA = RecordFormat("fasta", lambda records, row: f">{records.descriptions[row]}\n{records.texts[row]}\n")
+FASTQ = RecordFormat("fastq", _fastq)
 LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
 LOG = LINES._replace(extension="log")
 # No text of the user's is in these names, and no file of the user's is likely to bear one.
-_SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|txt|log|jsonl)")
+_SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|fastq|txt|log|jsonl)")
 
 
-def record_format_of(layout: Layout, preset: str) -> RecordFormat:
+def record_format_of(records: Records, layout: Layout, preset: str) -> RecordFormat:
+    if len(records.qualities) == len(records):
+        return FASTQ
     lines = LOG if preset == "log" else LINES
     return {Layout.SEQUENCES: FASTA, Layout.LINES: lines, Layout.DOCUMENTS: DOCUMENTS}.get(layout, EVENTS)
-
-
-def write_records(path: str, records: Records, rows: np.ndarray, record_format: RecordFormat) -> None:
-    with open_output(path) as stream:
-        stream.writelines(record_format.spell(records, row) for row in rows.tolist())
 
 
 def write_representatives(
@@ -58,7 +61,10 @@ def write_representatives(
 ) -> None:
     """Write each cluster's representative in the order of the clusters, then the unclustered records."""
     unclustered = np.flatnonzero(clustering.labels() == UNCLUSTERED)
-    write_records(path, records, np.concatenate((chosen, unclustered)), record_format)
+    if record_format == FASTQ and extension(path) in FASTA_EXTENSIONS:
+        record_format = FASTA
+    with open_output(path) as stream:
+        stream.writelines(record_format.spell(records, row) for row in [*chosen, *unclustered])
 
 
 def check_split(folder: str, other_paths: Iterable[str]) -> None:

@@ -259,3 +259,49 @@ def test_proteins_from_several_inputs_come_back_as_they_were_given(cluseq, sampl
     assert assigned == [("a", "1", "one.fa"), ("empty", "-", "one.fa"), ("a", "1", "-")]
     members = (tmp_path / "parts" / "cluseq-cluster-1.fasta").read_text()
     assert members == f">a the first\n{first}\n>a the other\n{other}\n"
+
+
+def test_reads_keep_their_qualities_unless_fasta_is_asked_for(cluseq, samples, tmp_path):
+    letters = (samples / "proteins.fasta").read_text().split()[1]
+    reads = "".join(f"@r{n} lane 1\n{letters}\n+\n{str(n) * len(letters)}\n" for n in (1, 2))
+    cluseq("cluster", "-", "--split", "parts", "--representatives", "best.fa", stdin=reads)
+    assert (tmp_path / "parts" / "cluseq-cluster-1.fastq").read_text() == reads
+    assert (tmp_path / "best.fa").read_text() == f">r1 lane 1\n{letters}\n"
+    cluseq("cluster", "-", "best.fa", "--split", "parts", stdin=reads)
+    assert names_in(tmp_path / "parts") == {"cluseq-cluster-1.fasta"}
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("--depth 2", {"method": "cluseq", "granularity": "normal", "depth": 2}),
+        ("--method qgram --clusters 2", {"method": "qgram", "clusters": 2, "linkage": "average", "q": 3}),
+    ],
+)
+def test_the_run_summary_lists_only_parameters_that_had_a_say(cluseq, tmp_path, words, expected):
+    cluseq("cluster", "app.log", "--run-summary", "run.json", *words.split())
+    parameters = json.loads((tmp_path / "run.json").read_text())["parameters"]
+    assert parameters == {"preset": "log", "seed": 0, "masks": []} | expected
+
+
+def test_score_counts_what_it_did(cluseq, tmp_path):
+    cluseq("build-pst", "app.log", "--labels", "labels.tsv", "-o", "m")
+    line = "11:00:00 disk 5 is full\n"
+    assert "1 record, 1 of 2 clusters, 0 unclustered" in cluseq("score", "m", "-", stdin=line).stderr
+    every = cluseq("score", "m", "-", "--all", stdin=line)
+    assert [row["cluster"] for row in rows(every.stdout)] == ["disk", "user"]
+    assert "1 record against 2 trees" in every.stderr
+    assert cluseq("score", "m", "-", "--all", "--run-summary", "run.json", stdin=line).stdout == every.stdout
+    assert json.loads((tmp_path / "run.json").read_text())["cluster_sizes"] == {"disk": 1, "user": 0}
+    listed = cluseq("inspect", "-", stdin=(tmp_path / "m").read_bytes())
+    assert [row["threshold"] for row in rows(listed.stdout)] == ["", ""]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
+@pytest.mark.parametrize(("megabytes", "status"), [(350, 2), (450, 2), (700, 0)])
+def test_a_limit_on_address_space_is_met_or_refused(cluseq, samples, megabytes, status):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
+
+    done = cluseq("cluster", samples / "proteins.fasta", "--threads", 4, status=status, preexec_fn=limit)
+    assert ("ulimit -v" in done.stderr) == bool(status)

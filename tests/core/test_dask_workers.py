@@ -63,6 +63,13 @@ def test_commands_give_the_same_output(cluseq, samples, cluster):
     assert cluseq(*matrix, *remote).stdout == cluseq(*matrix).stdout
 
 
+@pytest.mark.parametrize("name", ["proteins.fasta", "fragments.fasta"])
+def test_sequences_give_the_same_output(cluseq, samples, cluster, name):
+    remote = ("--scheduler", cluster.scheduler_address)
+    expected = cluseq("cluster", samples / name).stdout
+    assert cluseq("cluster", samples / name, *remote).stdout == expected
+
+
 def test_a_kernel_can_be_mapped(workers):
     batches = [np.array([1.0, -3, number]) for number in range(20)]
     assert list(workers.map(best_segment, (), batches, "")) == list(map(best_segment, batches))
@@ -155,4 +162,4 @@ def test_without_the_extra(samples, cluster):
     words = ["cluster", samples / "server.log", "--scheduler", cluster.scheduler_address]
     done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "cluseq[dask]" in done.stderr
+    assert "dask[distributed]" in done.stderr

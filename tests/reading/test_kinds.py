@@ -1,6 +1,7 @@
 import pytest
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.reading import files
 from cluseq_cli.reading.inputs import Inputs
 
 PROTEIN = ">p\n" + "MKVLAAGIWEEQ" * 10 + "\n"
@@ -14,6 +15,8 @@ DNA = ">d\n" + "ACGUacgtNNNN" * 10 + "\n"
         (DNA, "dna"),
         (PROTEIN * 20 + ">peptide\nGATTACA\n", "protein"),
         (DNA * 3 + ">unknown\n" + "N" * 900 + "\n", "dna"),
+        (">chr1\n" + "N" * 10_000 + "ACGT" * 30 + "\n", "dna"),
+        (">aligned\n" + "." * 2_000 + "AC--GU" * 30 + "\n", "dna"),
         ("@r\nACGT\n+\nIIII\n", "dna"),
         ("@anna see you there\n@ben not today\n", "text"),
         ("aeabfabcefa\ndbdefcdbdea\n", "text"),
@@ -44,7 +47,16 @@ def test_mixed_kinds_are_refused(saved):
     with pytest.raises(CluseqError, match="mixed kinds: p looks like protein, and d like dna"):
         Inputs([saved(PROTEIN, "p"), saved(DNA, "d")]).read_all()
     with pytest.raises(CluseqError, match="both proteins and DNA"):
-        Inputs([saved(PROTEIN + DNA)])
+        Inputs([saved(PROTEIN + DNA)]).read_all()
+
+
+@pytest.mark.parametrize(("usual", "other"), [(PROTEIN, DNA), (DNA, PROTEIN)])
+def test_the_other_kind_is_found_far_from_the_start(read, monkeypatch, caplog, usual, other):
+    monkeypatch.setattr(files, "BLOCK_CHARACTERS", 300)
+    with pytest.raises(CluseqError, match=r"in 10 of its 50 records, such as '.' at line 81"):
+        read(usual * 40 + other * 10)
+    assert len(read(usual * 40 + other)) == 41
+    assert "in 1 of its 41 records" in caplog.text
 
 
 def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):

@@ -75,3 +75,8 @@ def test_numbered_records_are_not_taken_for_representatives(saved):
 def test_marks_inside_quoted_cells_do_not_choose_the_delimiter(saved, content):
     with open_text(saved(content, "table.csv")) as file:
         assert [row.cells[0].count(",") for row in DelimitedFile(file).top] == [0, 3]
+
+
+def test_labels_that_differ_only_in_white_space_are_one(saved):
+    table = read_labels(saved("a\tABC\u00a0pump\nb\tABC pump\nc\tABC  pump\nd\tABCpump\n"))
+    assert len(set(table.labels[:3])) == 1 and table.labels[3] == "ABCpump"

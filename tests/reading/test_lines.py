@@ -41,3 +41,8 @@ def test_log_records_do_not_depend_on_the_block_size(read, monkeypatch, lines, b
             expected.append([number, line])
     records = read("\n".join([*lines, "end"]), "log")
     assert list(map(list, zip(records.lines, records.texts, strict=True))) == expected
+
+
+@pytest.mark.parametrize("preset", ["text", "events"])
+def test_colour_codes_are_dropped_from_any_line(read, preset):
+    assert read("\x1b[31mhome\x1b[0m cart\n", preset).texts == ["home cart"]

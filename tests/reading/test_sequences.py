@@ -142,3 +142,13 @@ def test_uniprot_entries(saved):
     inputs = Inputs([saved(UNIPROT)])
     records = inputs.read_all()
     assert (inputs.preset, records.ids, records.texts) == ("protein", ["P12345"], ["MKVLAAGIWEEQ"])
+
+
+def test_a_uniprot_entry_that_lost_letters_is_refused(read):
+    with pytest.raises(CluseqError, match="states 12 letters, but holds 9"):
+        read(UNIPROT.replace("MKV", ""))
+
+
+def test_proteins_in_embl_format_are_not_taken_for_uniprot(read):
+    entry = "ID   A1; SV 1; linear; protein; PRT; SYN; 6 AA.\nXX\nAC   A1;\nXX\nSQ   Sequence 6 AA;\n"
+    assert read(entry + "     mkvlee         6\n//\n").texts == ["MKVLEE"]

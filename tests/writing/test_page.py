@@ -62,11 +62,19 @@ def test_the_page_of_a_run(cluseq, samples, browse):
     page = browse("cluster=2")
     assert texts(page, "dd")[:4] == ["400", "11", "0", "1.000"]
     assert len(page.css("#sizes rect")) == 11
-    assert texts(page, ".threshold") == ["threshold 0"]
+    assert not page.css(".threshold")
+    assert "There is no threshold" in page.css_first("#scores").text()
     assert texts(page, "tr.chosen .chip") == ["Failed password for <*> from <*> port <*>"]
     assert {row[2] for row in rows(page, "members")} == {"login-failed"}
     assert rows(page, "confusion")[1][:4] == ["login-failed", "", "60", ""]
     assert not page.css("[src], link, [href]:not([href^='#'])")
+
+
+def test_the_page_says_what_its_threshold_means(cluseq, samples, browse):
+    cluseq("cluster", samples / "proteins.fasta", "--html", "page.html")
+    page = browse()
+    assert len(page.css(".threshold line")) == 1
+    assert "or else its alignments" in page.css_first("#scores").text()
 
 
 def test_the_page_of_topics(cluseq, tmp_path, browse):

@@ -224,7 +224,7 @@ onView(() => {
   const chosen = chosenCluster(), finds = finder("marks");
   const found = allClusters.filter((cluster) => finds("") || clusters.marks[cluster].some(finds));
   sizeCard.replaceChildren(sizeChart(chosen));
-  scoreCard.replaceChildren(scoreChart(chosen));
+  scoreCard.replaceChildren(scoreChart(chosen), faint(data.rule));
   showClusters(found, Math.max(found.indexOf(chosen), 0));
   showMembers(foundMembers());
 });
