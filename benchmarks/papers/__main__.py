@@ -4,8 +4,8 @@ Example: python benchmarks/papers table8 table2 --quick
 """
 
 import argparse
-import logging
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cluseq_paper
@@ -13,7 +13,7 @@ import hasse_paper
 from bench import Bench
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.core.workers import usable_cores
 
 EXPERIMENTS = hasse_paper.EXPERIMENTS | cluseq_paper.EXPERIMENTS
 
@@ -36,19 +36,21 @@ def main() -> None:
         "--count", type=int, metavar="N", help="sequences in a synthetic set; default: 10,000"
     )
     parser.add_argument("--length", type=int, metavar="N", help="their mean length; default: 1,000")
-    parser.add_argument("--threads", type=int, metavar="N")
+    parser.add_argument("--jobs", type=int, default=usable_cores(), metavar="N", help="runs at a time")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - EXPERIMENTS.keys():
         parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
-    logging.disable(logging.WARNING)
     count, length = (300, 200) if arguments.quick else (10_000, 1000)
     size = arguments.count or count, arguments.length or length
-    bench = Bench(arguments.data, arguments.quick, *size, Workers(arguments.threads))
+    pool = ProcessPoolExecutor(arguments.jobs)
+    bench = Bench(arguments.data, arguments.quick, *size, pool)
     try:
-        for name in arguments.names or EXPERIMENTS:
-            print(EXPERIMENTS[name](bench), flush=True)
+        for section in [EXPERIMENTS[name](bench) for name in arguments.names or EXPERIMENTS]:
+            print(section.markdown(), flush=True)
     except CluseqError as error:
         sys.exit(f"papers: {error}")
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 if __name__ == "__main__":
