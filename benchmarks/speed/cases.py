@@ -211,6 +211,7 @@ def at_two_sizes(name: str, command: str, small: str, large: str, setup: str = "
     )
 
 
+FIELDS = "--session-field session --event-field event --time-field time"
 PROTEINS = "@families-{}-50-300.fasta"
 CLUSTERED = f"cluseq cluster {PROTEINS} -o {{}}.tsv --save-model {{}}.pst"
 COMMANDS = [
@@ -228,7 +229,7 @@ COMMANDS = [
             "--summary, --html": f"cluster {PROTEINS} --summary summary --html page",
             "--split, --representatives": f"cluster {PROTEINS} --split parts --representatives chosen",
             "--save-model": f"cluster {PROTEINS} --save-model saved",
-            "cluster CSV events": "cluster @table-{}.csv --session-field session --event-field event --time-field time",
+            "cluster CSV events": f"cluster @table-{{}}.csv {FIELDS}",
             "cluster access log": "cluster @access-{}.log --preset events",
             "cluster --tokens words": "cluster @documents-{}-25.jsonl --tokens words",
             "build-pst": f"build-pst {PROTEINS} --labels {{}}.tsv -o built",

@@ -128,7 +128,7 @@ def table(count: int) -> Iterator[str]:
 def access(count: int) -> Iterator[str]:
     for number, step, event in visits(count):
         client = f"10.{number >> 16}.{number >> 8 & 255}.{number & 255}"
-        yield f'{client} - - [02/Mar/2026:10:{step:02}:00 +0000] "GET /{event} HTTP/1.1" 200 512 "-" "Mozilla"'
+        yield f'{client} - - [02/Mar/2026:10:{step:02}:00 +0000] "GET /{event} HTTP/1.1" 200 512 "-" "curl"'
 
 
 def log(count: int) -> Iterator[str]:
@@ -148,7 +148,8 @@ def log(count: int) -> Iterator[str]:
             "id": pick.randbytes(6).hex(),
             "user": pick.choice(users),
         }
-        yield f"2026-03-02 {number // 3600 % 24:02}:{number // 60 % 60:02}:{number % 60:02} {kind.format(**values)}"
+        clock = f"{number // 3600 % 24:02}:{number // 60 % 60:02}:{number % 60:02}"
+        yield f"2026-03-02 {clock} {kind.format(**values)}"
 
 
 def documents(count: int, length: int, near_copies: int = 0) -> Iterator[str]:
@@ -175,7 +176,7 @@ def write_folder(path: Path, count: int) -> None:
     )
     for number, line in enumerate(documents(count, 500)):
         text = json.loads(line)["text"]
-        page = f"<html><body>{menu}<p>{text.replace('. ', '.</p><p>')}</p><footer>All rights</footer></body></html>"
+        page = f"<body>{menu}<p>{text.replace('. ', '.</p><p>')}</p><footer>All rights</footer></body>"
         (path / f"{number}{path.suffix}").write_text(page if path.suffix == ".html" else text)
 
 

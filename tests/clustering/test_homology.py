@@ -112,7 +112,7 @@ def test_a_model_names_new_members_and_no_strangers(sample):
 
 
 def test_motifs_are_the_conserved_stretches(sample):
-    assert any("HRD" in motif for motif in found(members(sample, "pkinase", 90)).marks()[0])
+    assert any("DFG" in motif for motif in found(members(sample, "pkinase", 90)).marks()[0])
 
 
 def test_gene_families_are_found_on_either_strand():

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluseq_cli.clustering.homology.comparer import Comparer
-from cluseq_cli.clustering.homology.index import Search
 from cluseq_cli.clustering.homology.masking import Masking, masked
 from cluseq_cli.clustering.homology.parameters import RESIDUES
 from cluseq_cli.core.corpus import Sequences
@@ -74,12 +73,12 @@ def test_a_hit_scores_its_votes_and_its_alignment_without_gaps(seed):
     rng = random.Random(seed)
     target = random_sequence(rng, 45)
     query = "".join(letter if rng.random() < 0.85 else random_sequence(rng, 1) for letter in target)
-    search = Search(crowding=1, stride=1, flank_matches=9, shortlist=4, least_score=1, hits=2)
+    search = RESIDUES["protein"].far._replace(glance=1, flank_matches=9, least_score=1)
     index = COMPARER.index(sequences_of([random_sequence(rng, 60), target]), search)
     hits = COMPARER.hits(index, sequences_of([query]), np.array([0]), (np.array([-1]), np.arange(2)))
     steps = [BLOSUM[one][other] for one, other in zip(query, target, strict=True)]
     best = max(sum(steps[start:stop]) for stop in range(46) for start in range(stop))
-    votes = plain_votes(query, target, f"{index.words.pattern:x}", 9)
+    votes = plain_votes(query, target, f"{index.words.spelling.pattern:x}", 9)
     assert (hits.representative.tolist(), hits.score.tolist()) == ([1], [best + votes // 4])
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.clustering.homology.index import Hits, Index, Search, find_hits
-from cluseq_cli.clustering.homology.words import word_table
 from cluseq_cli.clustering.homology.parameters import Residues
+from cluseq_cli.clustering.homology.words import word_table
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost

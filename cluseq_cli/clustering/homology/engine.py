@@ -12,7 +12,7 @@ from cluseq_cli.clustering.homology.masking import masked
 from cluseq_cli.clustering.homology.merging import merge_seeds
 from cluseq_cli.clustering.homology.motifs import describe
 from cluseq_cli.clustering.homology.placement import place
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.settings import Settings
@@ -32,11 +32,10 @@ _ALPHABETS = {"protein": proteins.ALPHABET, "dna": dna.ALPHABET}
 class _Grown:
     """A corpus after the first run of the loop. Where both strands count, each is a sequence of its own."""
 
-    settings: Settings
+    blank: Model
     comparer: Comparer
     strands: int  # sequence i of the corpus is strands * i here, with its other strand next
     sequences: Sequences
-    background: np.ndarray
     seed_of: np.ndarray
 
 
@@ -83,7 +82,9 @@ def _grow(corpus: Corpus, settings: Settings, workers: Workers) -> _Grown:
     sequences = dna.on_strands(masked(corpus.sequences, residues.masking, workers), strands)
     background = background_of(sequences, len(corpus.alphabet))
     seed_of = seed_of_each(sequences, residues.tree.estimator(corpus.alphabet, background), comparer)
-    return _Grown(settings, comparer, strands, sequences, background, seed_of)
+    parameters = residues.tree.changed(settings.tree, corpus.alphabet)
+    blank = Model.blank("homology", corpus, settings, background, parameters)
+    return _Grown(blank, comparer, strands, sequences, seed_of)
 
 
 def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -97,23 +98,9 @@ def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _model(grown: _Grown, members: Members, representatives: Members, demand: tuned.Demand) -> Model:
-    settings, alphabet = grown.settings, grown.comparer.alphabet
-    parameters = grown.comparer.residues.tree.changed(settings.tree, alphabet)
-    estimator = parameters.estimator(alphabet, grown.background)
+    forest = count_forest(grown.blank.estimator, grown.sequences, members, grown.comparer.workers)
+    model = grown.blank.with_trees(forest, demand.between(1, 1), **demand._asdict())
     order = np.argsort(representatives.tree, kind="stable")
     chosen = np.sort(order[rank_in_run(representatives.tree[order]) < tuned.MOST_REPRESENTATIVES])
-    return Model(
-        preset=settings.preset,
-        tokens=settings.tokens,
-        alphabet=alphabet,
-        background=grown.background,
-        parameters=parameters,
-        engine="homology",
-        rule=demand._asdict(),
-        forest=count_forest(estimator, grown.sequences, members, grown.comparer.workers),
-        names=numbered(members.tree_count),
-        sizes=np.bincount(members.tree, minlength=members.tree_count),
-        thresholds=np.full(members.tree_count, demand.between(1, 1)),
-        representatives=grown.sequences.take(representatives.sequence[chosen]),
-        owners=representatives.tree[chosen],
-    )
+    sequences = grown.sequences.take(representatives.sequence[chosen])
+    return model.with_representatives(sequences, representatives.tree[chosen])

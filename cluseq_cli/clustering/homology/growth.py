@@ -9,8 +9,8 @@ from cluseq_cli.clustering.homology.comparer import Comparer
 from cluseq_cli.clustering.homology.index import Search
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.core.clustering import UNCLUSTERED
-from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.pst.counting import tree_of_each
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import Estimator

@@ -25,8 +25,8 @@ class Search(NamedTuple):
 
     crowding: int  # how often a word may occur by chance
     stride: int  # about one word in this many is used
-    glance: int  # the stride of a first look, which is enough if it finds a hit of
-    plain_score: int
+    glance: int  # the stride of a first look
+    plain_score: int  # a hit this good at the first look ends the search
     flank_matches: int  # of 16, for a word to count as a vote
     shortlist: int  # representatives that get an alignment without gaps
     least_score: int  # of that alignment
@@ -82,7 +82,7 @@ def _search(
         sequence = sequences.symbols[
             sequences.offsets[queries[query]] : sequences.offsets[queries[query] + 1]
         ]
-        best, count = hits[total:], np.int64(0)
+        best, count = hits[total:], 0
         for stride in (search.glance, search.stride):
             found = look_up(index.words, sequence, stride, search.flank_matches)
             tallies = _tally(found, search, groups, query_groups[query], tally_of)

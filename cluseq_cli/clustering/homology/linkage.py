@@ -66,6 +66,7 @@ class Linkage:
                 spread = np.sqrt(np.abs(closeness_squares - closeness**2)) + self.closeness / 2
                 doubtful |= np.abs(closeness - self.closeness) < tuned.DOUBT * spread / np.sqrt(drawn)
         bridged = (strong >= tuned.STRONG_SHARE) & (unrelated >= tuned.UNRELATED_SHARE)
+        bridged &= 1 - strong - unrelated <= tuned.MIDDLING_PER_STRONG * strong
         merge = (mean > threshold) & ~bridged & (closeness >= self.closeness)
         return Verdicts(merge, strength, mean + tuned.DOUBT * error)
 
@@ -82,7 +83,10 @@ class Linkage:
                 evidence * length_ratio(self.seeds.lengths, first, second),
                 np.zeros(len(first)),
             )
-        strong, unrelated = evidence > tuned.STRONG_EVIDENCE, evidence < tuned.NO_EVIDENCE
+        strong, unrelated = (
+            evidence > tuned.STRONG_EVIDENCE,
+            evidence < np.clip(threshold, *tuned.NO_EVIDENCE),
+        )
         return [clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength]
 
     def _evidence(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

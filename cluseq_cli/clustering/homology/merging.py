@@ -15,7 +15,7 @@ from cluseq_cli.core.pairs import PairTable, pair_keys, pairs_of
 from cluseq_cli.core.ragged import offsets_of, rank_in_run
 
 _MOST_ROUNDS = 60
-_STRONG_HIT = 150  # a higher score is no better a lead
+_STRONG_LEAD = 110  # points above the least hit; more is hardly better
 _RETRY_BELOW = 0.85  # of the threshold that a pair failed at
 
 
@@ -91,7 +91,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
 
 def _gather_leads(state: Merging, groups: Groups) -> None:
     """Let some seeds of each cluster that has doubled since it last asked search for relatives outside it."""
-    labels, seeds = state.labels, state.linkage.seeds
+    labels, seeds, comparer = state.labels, state.linkage.seeds, state.linkage.comparer
     due = groups.sizes >= 2 * state.size_when_asked
     state.size_when_asked[due] = groups.sizes[due]
     cluster = labels[state.line]
@@ -99,10 +99,12 @@ def _gather_leads(state: Merging, groups: Groups) -> None:
     asking = np.sort(
         state.line[due[cluster] & (rank_in_run(cluster) * askers % groups.sizes[cluster] < askers)]
     )
-    hits = state.linkage.comparer.hits(state.index, seeds, asking, (labels[asking], labels))
-    found = asking[hits.query], hits.representative
-    promise = np.minimum(hits.score, _STRONG_HIT) - state.index.search.least_score + hits.score / _STRONG_HIT
-    new = (*found, promise * length_ratio(seeds.lengths, *found))
+    hits = comparer.hits(state.index, seeds, asking, (labels[asking], labels))
+    found, lengths = (asking[hits.query], hits.representative), seeds.lengths
+    luck = np.log(np.maximum(lengths[found[0]] * lengths[found[1]] / tuned.USUAL_CELLS, 1))
+    margin = hits.score - state.index.search.least_score - luck / comparer.residues.nats_per_point
+    promise = np.minimum(margin, _STRONG_LEAD) + hits.score / _STRONG_LEAD
+    new = (column[margin >= 0] for column in (*found, promise * length_ratio(lengths, *found)))
     first, second, promise = (np.concatenate(column) for column in zip(state.leads, new, strict=True))
     apart = labels[first] != labels[second]
     state.leads = first[apart], second[apart], promise[apart]

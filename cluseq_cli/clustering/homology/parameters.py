@@ -177,17 +177,19 @@ STRICTNESS = {
         Demand(floor=0.55, pair=6.7, caution=0.45, closeness=0.0), partners=3, askers=20, thorough=True
     ),
 }
-FEW_FAMILIES = 30
+FEW_FAMILIES = 30  # call for no caution
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
-TINY_INPUT_EVIDENCE = 5.0  # under one false merge in a hundred such inputs
-MOST_SEEDS = 100  # more in a cluster do not lower its threshold further
-# Clusters of about one length merge first, so that two domains each gather before a protein joins them.
+TINY_INPUT_EVIDENCE = 5.0  # above the log of the number of pairs: under one false merge in 100 tiny inputs
+MOST_SEEDS = 100  # more in a cluster wear luck down no further
+LARGE_FAMILY = 200  # seeds; clusters this large are few in any input, and need half the caution
+HUGE_FAMILY, STAKE = 500, 1.5  # seeds, and nats for each factor of e beyond
+
+# Passes of merging: the least ratio of the clusters' lengths, and nats held back. Like lengths go first,
+# so that two domains each gather before a protein joins them; weak merges go last, between whole clusters.
 PASSES = ((0.75, 3.0), (0.0, 3.0), (0.0, 1.0), (0.0, 0.0))
-SEEDS_PER_FURTHER_ASKER = 30
-LARGE_FAMILY = 200  # seeds
-HUGE_FAMILY = 200
-STAKE = 0.5  # for each factor of e beyond that
 FEW_SEEDS = 50  # up to this many, every pair is a candidate
+SEEDS_PER_FURTHER_ASKER = 30
+USUAL_CELLS = 500 * 500  # a longer pair of seeds needs a better hit to be worth aligning
 
 SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt
 SMALL_SAMPLE = 12  # this many are always on offer
@@ -196,9 +198,12 @@ DOUBT = 2.2  # standard errors
 CHANCE_SPREAD = 1.3  # of the evidence of unrelated pairs
 CLIP, LEAST_CLIP = 3.5, 6.0  # times the threshold, and in nats: a few strong pairs cannot carry a merge
 ENOUGH_EVIDENCE = 60.0  # an alignment stops here, unless closeness is wanted
-# Strong pairs beside many unrelated ones are the sign of a shared second domain.
+
+# Some strong pairs, many unrelated ones and few between are the sign of a shared second domain.
 STRONG_EVIDENCE, STRONG_SHARE = 20.0, 0.1
-NO_EVIDENCE, UNRELATED_SHARE = 2.0, 0.35
+NO_EVIDENCE = (2.0, 4.0)  # the threshold, within these: a few pairs must not pass for related by luck
+UNRELATED_SHARE = 0.35
+MIDDLING_PER_STRONG = 2.0
 
 MOST_REPRESENTATIVES = 400  # of a cluster, in a model
 SECOND_FAMILY_HINT = 2.0  # from its tree; a second family is aligned with on this, or on room for a domain

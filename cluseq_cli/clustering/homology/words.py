@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.lanes import WORD_LANES, equal_nibbles, filled, lanes_above, load, prefetch, set_bits
 from cluseq_cli.core.workers import Workers
@@ -22,7 +23,6 @@ _MOST_PARTS = 8
 _FLANK = 8
 _AHEAD = 8  # words; the table is larger than the caches, so memory is asked for this early
 _LOW_BITS = np.uint64(0x1111111111111111)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Spelling(NamedTuple):
@@ -51,8 +51,8 @@ def word_table(
     pattern = _PATTERN.rsplit("F", max(_PATTERN.count("F") - letters, 0))[0].rstrip("0")
     bucket_bits = int(max(min(size / 3, 4 * variety**letters) / stride, _FEWEST_WORDS)).bit_length()
     spelling = Spelling(classes.astype(np.uint8), int(pattern, 16), len(pattern), bucket_bits)
-    # A counting sort by ranges of buckets. Each part reads all the words, so more parts than threads would not
-    # pay; and parts write into one table, so they stay on this machine.
+    # A counting sort by ranges of buckets. Each part reads all the words, so parts beyond the threads would
+    # not pay; and parts write into one table, so they stay on this machine.
     here, parts = Workers(workers.threads), min(workers.threads, _MOST_PARTS)
     ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
     starts = np.zeros((1 << bucket_bits) + 1, np.uint32)
@@ -85,8 +85,8 @@ def _spell(
         before = before << four | word >> leaving & np.uint64(15)
         word = word << four | after >> np.uint64(28)
         after = (after << four | np.uint64(classes[sequence[ahead]] if ahead < length else 0)) & low_half
-        hashed = (word & pattern) * _GOLDEN
-        hashed = (hashed ^ hashed >> half) * _GOLDEN
+        hashed = (word & pattern) * GOLDEN
+        hashed = (hashed ^ hashed >> half) * GOLDEN
         bucket = hashed >> spare_bits
         positions[count], buckets[count], flanks[count] = ahead - _FLANK, bucket, before << half | after
         known = _known_letters(word) & pattern == _LOW_BITS & pattern

@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.clustering.homology.parameters import RESIDUES
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.clustering.markers.sketches import Sketching, distances_within, nearest, sketch
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
@@ -127,18 +127,6 @@ def _model(corpus: Corpus, members: Members, distance: float, settings: Settings
     background = background_of(counted, len(corpus.alphabet))
     parameters = RESIDUES["dna"].tree.changed(settings.tree, corpus.alphabet)
     on_strands = members._replace(sequence=np.arange(len(members.tree))).on_strands(strands)
-    return Model(
-        preset=settings.preset,
-        tokens=settings.tokens,
-        alphabet=corpus.alphabet,
-        background=background,
-        parameters=parameters,
-        engine="markers",
-        rule={"distance": distance},
-        forest=count_forest(parameters.estimator(corpus.alphabet, background), counted, on_strands, workers),
-        names=numbered(members.tree_count),
-        sizes=np.bincount(members.tree, minlength=members.tree_count),
-        thresholds=np.zeros(members.tree_count),
-        representatives=representatives,
-        owners=members.tree,
-    )
+    blank = Model.blank("markers", corpus, settings, background, parameters)
+    model = blank.with_trees(count_forest(blank.estimator, counted, on_strands, workers), distance=distance)
+    return model.with_representatives(representatives, members.tree)

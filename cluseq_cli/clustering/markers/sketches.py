@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.lanes import set_bits
 from cluseq_cli.core.ragged import batches_by_cost
@@ -15,7 +16,6 @@ _SHORTEST_WORD = 12  # biased composition alone shares hardly any
 _SPARE_BITS = 16  # for each word of a sketch
 _FEWEST_WORDS, _MOST_WORDS = 512, 4096
 _BATCH_WORK = 20_000_000
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Sketching(NamedTuple):
@@ -80,8 +80,8 @@ def _sketch(sketching: Sketching, sequences: Sequences, batch: tuple[int, int]) 
             forward = (forward << 2 | base) & (1 << bits) - 1
             backward = backward >> 2 | 3 - base << bits - 2
             known = 0 if symbol == UNKNOWN else known + 1
-            hashed = np.uint64(min(forward, backward) if sketching.strands == 2 else forward) * _GOLDEN
-            hashed = (hashed ^ hashed >> half) * _GOLDEN >> half
+            hashed = np.uint64(min(forward, backward) if sketching.strands == 2 else forward) * GOLDEN
+            hashed = (hashed ^ hashed >> half) * GOLDEN >> half
             bit = np.int64(hashed) * (64 * sketching.width * sketching.stride) >> 32
             if known >= sketching.word_length and bit < 64 * sketching.width:
                 sketches[index - batch[0], bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
