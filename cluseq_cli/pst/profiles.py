@@ -130,9 +130,9 @@ def score_profiles(forest: Forest, estimator: Estimator, profiles: Profiles) -> 
     return scores
 
 
-def _table_for(forest: Forest, estimator: Estimator) -> Tree:
+def _table_for(forest: Forest, estimator: Estimator, spare_grams: int = 0) -> Tree:
     """Make one tree that can be filled with each of the forest's in turn."""
-    return new_tree(estimator, np.diff(forest.offsets).max(initial=0))
+    return new_tree(estimator, np.diff(forest.offsets).max(initial=0) + spare_grams)
 
 
 @kernel
@@ -165,11 +165,15 @@ def _sum_rows(profiles: Profiles, table: np.ndarray, sums: np.ndarray) -> None:
                 sums[row, tree] += count * table[column, tree]
 
 
-def score_left_out(forest: Forest, estimator: Estimator, profiles: Profiles, members: Members) -> np.ndarray:
+def score_left_out(
+    forest: Forest, estimator: Estimator, profiles: Profiles, members: Members, *, is_pruned: bool = False
+) -> np.ndarray:
     """Score each member as `score_profiles` does, but with its own counts taken out of its tree."""
     order, bounds = group(members.tree, members.tree_count)
     scores = np.empty(len(order))
-    tree, rows = _table_for(forest, estimator), members.sequence[order]
+    # Taking a member out of a pruned tree also enters the grams that the tree has lost.
+    tree = _table_for(forest, estimator, len(profiles.grams) if is_pruned else 0)
+    rows = members.sequence[order]
     scores[order] = _score_left_out(tree, forest, estimator, profiles, rows, bounds)
     return scores
 

@@ -19,6 +19,8 @@ def node_bytes(nodes: Nodes) -> np.ndarray:
 
 
 def prune_forest(forest: Forest, estimator: Estimator, options: TreeOptions, workers: Workers) -> Forest:
+    if options.max_bytes is None:
+        return forest
     batches = batches_by_cost(np.diff(forest.offsets), _BATCH_GRAMS)
     results = workers.map(_prune_batch, (forest, estimator, options), batches, "pruning")
     return Forest.of([tree for batch in results for tree in batch])

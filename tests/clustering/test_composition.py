@@ -178,6 +178,16 @@ def test_tree_options_are_followed(sample, options):
     assert_recovered(truth, families.clustering.labels().tolist(), 0.8)
 
 
+@pytest.mark.parametrize("depth", [2, 4], ids=["direct table", "hashed table"])
+def test_pruned_trees_still_take_their_members(sample, depth):
+    texts, truth = sample("text")
+    names, tree = sorted(set(truth)), TreeOptions(depth=depth, max_bytes=2000)
+    classes = np.array(list(map(names.index, truth)))
+    model = pipeline.train_texts(texts, classes, names, Settings("text", tree=tree), WORKERS)
+    assert np.mean(np.equal(place(texts, model), truth)) >= 0.95
+    assert_recovered(truth, labels_of(texts, "text", tree=tree), 0.9)
+
+
 def test_strands_count_as_one_unless_told_otherwise(sample):
     texts, truth = sample("dna")
     turned = [other_strand(text) if number % 2 else text for number, text in enumerate(texts)]

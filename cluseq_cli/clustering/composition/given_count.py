@@ -47,7 +47,7 @@ class _Tries:
     def seed(self, search: Search) -> None:
         seeds = max(_SEEDS * self.wanted // search.size, 2)
         groups = [(np.flatnonzero(search.labels == label), seeds) for label in range(search.size)]
-        divide(search, groups, separation=None)
+        divide(search, groups, only_apart=False)
 
     def consolidate(self, search: Search) -> None:
         if partition := search.partition:

@@ -6,21 +6,25 @@ import numpy as np
 
 from cluseq_cli.clustering.composition.given_count import reach_count
 from cluseq_cli.clustering.composition.kinds import deeper_parameters, kind_of, separation_for
+from cluseq_cli.clustering.composition.partition import Terms
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.clustering.composition.placing import whole_scores
 from cluseq_cli.clustering.composition.steps import STEPS, Search
-from cluseq_cli.clustering.composition.training import blank_model, count_pieces
+from cluseq_cli.clustering.composition.training import blank_model, count_pieces, with_thresholds
 from cluseq_cli.clustering.loop import run_loop
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.corpus import Corpus
-from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.settings import Settings, TreeOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.nodes import summed
 from cluseq_cli.pst.profiles import forest_of
+from cluseq_cli.pst.pruning import pruned
 
 _ENLARGEMENTS = 6  # at most, each by half a sample
+# Families that overlap take more passes to settle, and merge if they are judged before. Small inputs afford them.
+_PASSES, _PASSES_IF_SMALL, _SMALL_INPUT = 2, 5, 250_000  # the last in symbols
 _COMMON_SHARE = 0.01  # of the records: a sequence that so many spell is a family even with no relative
 _ROUNDING = 1e-4  # of a score per symbol
 
@@ -35,12 +39,16 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
         search = deeper if deeper.size > search.size else search
     if settings.clusters:
         reach_count(search, settings.clusters)
-    return _with_common_loners(_model_of(blank, search), corpus, pieces, workers)
+    model = _model_of(blank, search)
+    if settings.tree.max_bytes and search.size:
+        model = with_thresholds(model, search.profiles, search.members, settings.tree, workers)
+    return _with_common_loners(model, corpus, pieces, settings.tree, workers)
 
 
 def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, workers: Workers) -> Search:
     """Enlarge the sample with sequences that fit nowhere, for as long as that brings new clusters."""
     sample = np.empty(0, np.int64)
+    passes = _PASSES if len(corpus.sequences.symbols) > _SMALL_INPUT else _PASSES_IF_SMALL
     search = Search(
         labels=np.empty(0, np.int64),
         threshold=0.0,
@@ -48,7 +56,7 @@ def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, wo
         parameters=blank.parameters,
         estimator=blank.estimator,
         kind=kind_of(settings),
-        separation=separation_for(settings),
+        terms=Terms(separation_for(settings), pieces.strands, passes),
         random=np.random.default_rng(settings.seed),
         workers=workers,
     )
@@ -82,13 +90,16 @@ def _fit_nowhere(model: Model, corpus: Corpus, chosen: np.ndarray, workers: Work
     return whole_scores(model, sequences, workers, every_pair=False).labels() == UNCLUSTERED
 
 
-def _with_common_loners(model: Model, corpus: Corpus, pieces: Pieces, workers: Workers) -> Model:
+def _with_common_loners(
+    model: Model, corpus: Corpus, pieces: Pieces, cap: TreeOptions, workers: Workers
+) -> Model:
     """Add a tree for each much repeated sequence that fits no other: the loop saw it only once."""
     common = np.flatnonzero(corpus.weights >= max(_COMMON_SHARE * len(corpus.sequence_of), 2))
     loners = common[_fit_nowhere(model, corpus, common, workers)]
     if not len(loners):
         return model
-    trees = [count_pieces(model.estimator, pieces, pieces.of_owners(loner)) for loner in loners[:, None]]
+    whole = (count_pieces(model.estimator, pieces, pieces.of_owners(loner)) for loner in loners[:, None])
+    trees = [pruned(model.estimator, *tree, cap) for tree in whole]
     alone = model.with_trees(Forest.of(trees), slack=0.0)
     pairs = whole_scores(alone, corpus.sequences.take(loners), workers, every_pair=True)
     rates = np.append(model.thresholds, pairs.score[pairs.record == pairs.cluster] - _ROUNDING)

@@ -1,5 +1,7 @@
 """A partition of sequences into clusters, and the moves that improve it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
@@ -9,8 +11,6 @@ from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
 
 _EVEN_PASSES = 5  # from a random start, with no advantage to large clusters
-_FIRST_PASSES = 3  # after those
-_PASSES = 2  # after a merge
 _SETTLED = 0.01  # passes end once no more than this share would move
 _MOVING_SHARE = 0.85  # if all moved at once, two close relatives would swap clusters for ever
 _MERGING_SHARE = 0.34  # of the clusters, before the sequences may move again
@@ -23,6 +23,14 @@ _DOUBT_OF_TAILS = 0.7
 # Two trees pay for saying which of them each member follows. At a factor of 1, slices of one source of short
 # records would just break even.
 _NAMING_COST = 1.5
+
+
+class Terms(NamedTuple):
+    """How the partitions of one run are searched and judged."""
+
+    separation: float  # in standard deviations: clusters that lie closer merge
+    strands: int  # how many times a row counts each of its symbols
+    passes: int  # of reassignment after a merge, at most
 
 
 def score_clusters(estimator: Estimator, profiles: Profiles, members: Members) -> np.ndarray:
@@ -42,24 +50,30 @@ class Partition:
     """Every row of `profiles` is in one cluster, and `scores` is up to date."""
 
     def __init__(
-        self, estimator: Estimator, profiles: Profiles, labels: np.ndarray, random: np.random.Generator
+        self,
+        estimator: Estimator,
+        profiles: Profiles,
+        labels: np.ndarray,
+        terms: Terms,
+        random: np.random.Generator,
     ) -> None:
-        self.estimator, self.profiles, self.random = estimator, profiles, random
+        self.estimator, self.profiles, self.terms, self.random = estimator, profiles, terms, random
         self.labels = without_gaps(labels)
         self.scores = score_clusters(estimator, profiles, Members.from_labels(self.labels))
 
     @classmethod
     def seeded(
-        cls, estimator: Estimator, profiles: Profiles, seeds: int, random: np.random.Generator
+        cls, estimator: Estimator, profiles: Profiles, seeds: int, terms: Terms, random: np.random.Generator
     ) -> "Partition":
         """Deal the rows out to `seeds` trees. Chance gives each a leaning, which the passes then amplify."""
         seeds = max(min(seeds, profiles.size // _SMALLEST_SEED), min(profiles.size // 2, 2), 1)
-        partition = cls(estimator, profiles, random.permutation(profiles.size) % seeds, random)
+        partition = cls(estimator, profiles, random.permutation(profiles.size) % seeds, terms, random)
         for _ in range(_EVEN_PASSES):
             # A larger tree predicts everything better, and would swallow the others before they take shape.
             head_starts = partition.scores.sum(axis=0) / profiles.lengths.sum()
             partition._move((partition.scores - profiles.lengths[:, None] * head_starts).argmax(axis=1), 1)
-        partition.reassign(_FIRST_PASSES)
+        partition._move(partition.scores.argmax(axis=1), 1)  # a fresh start needs a pass more than a merge
+        partition.reassign()
         return partition
 
     @property
@@ -79,9 +93,9 @@ class Partition:
         self.scores[:, changed & filled] = score_clusters(self.estimator, self.profiles, members)
         self.labels, self.scores = without_gaps(labels), self.scores[:, filled]
 
-    def reassign(self, passes: int = _PASSES, fewest: int = 1) -> None:
+    def reassign(self, fewest: int = 1) -> None:
         """Move rows to their best clusters, unless that would leave under `fewest` of them."""
-        for _ in range(passes):
+        for _ in range(self.terms.passes):
             self._move(self.scores.argmax(axis=1), fewest)
 
     def _move(self, best: np.ndarray, fewest: int) -> None:
@@ -90,11 +104,11 @@ class Partition:
             if np.count_nonzero(np.bincount(moved)) >= min(fewest, self.size):
                 self._relabel(moved)
 
-    def consolidate(self, separation: float) -> None:
-        """Merge until all clusters are `separation` apart, and each predicts its members better alone."""
+    def consolidate(self) -> None:
+        """Merge until all clusters lie apart, and each predicts its members better alone."""
         while self.size > 1:
             separations, costs = self._compare()
-            pairs = _cheapest_pairs(costs, separations < separation * self._doubts())
+            pairs = _cheapest_pairs(costs, separations < self.terms.separation * self._doubts())
             pairs = pairs or _cheapest_pairs(costs, self._better_together(costs))
             if not pairs:
                 return
@@ -156,7 +170,7 @@ class Partition:
         rivals = Members(rows, pair, len(pairs)), Members(rows, 2 * pair + sides, 2 * len(pairs))
         bar = np.mean([self._left_out(members) for members in rivals], axis=0)
         shares = sizes[self.labels[rows]] / sizes[pairs].sum(axis=1)[pair]
-        apart = self.own_scores[rows] + _NAMING_COST * np.log(shares)
+        apart = self.own_scores[rows] + _NAMING_COST * self.terms.strands * np.log(shares)
         marked = np.zeros(costs.shape, bool)
         marked[pairs[:, 0], pairs[:, 1]] = np.bincount(pair, bar - apart) >= 0
         return marked

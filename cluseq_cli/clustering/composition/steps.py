@@ -6,7 +6,7 @@ import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
 from cluseq_cli.clustering.composition.kinds import Kind, perplexity
-from cluseq_cli.clustering.composition.partition import Partition, score_clusters, without_gaps
+from cluseq_cli.clustering.composition.partition import Partition, Terms, score_clusters, without_gaps
 from cluseq_cli.clustering.loop import State, Steps
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.workers import Workers
@@ -30,7 +30,7 @@ class Search(State):
     parameters: TreeParameters
     estimator: Estimator
     kind: Kind
-    separation: float
+    terms: Terms
     random: np.random.Generator
     workers: Workers
     thresholds: Thresholds = field(default_factory=lambda: Thresholds(np.empty(0), 0.0))
@@ -53,7 +53,7 @@ def seed(search: Search) -> None:
     fresh = [(rows, count) for rows, count in zip(groups, seeds, strict=True) if _is_fresh(search, rows)]
     # The first search, among all rows, goes unrecorded: if it finds one cluster, that gets a second try.
     search.searched += [rows for rows, _ in fresh if len(groups) > 1]
-    divide(search, fresh, search.separation)
+    divide(search, fresh, only_apart=True)
 
 
 def _is_fresh(search: Search, rows: np.ndarray) -> bool:
@@ -63,22 +63,28 @@ def _is_fresh(search: Search, rows: np.ndarray) -> bool:
     return len(rows) > 1 and all(overlap < _UNCHANGED for overlap in overlaps)
 
 
-def divide(search: Search, groups: list[tuple[np.ndarray, int]], separation: float | None) -> None:
-    """Turn each (rows, number of seeds) into clusters; given a `separation`, only those that lie apart."""
+def divide(search: Search, groups: list[tuple[np.ndarray, int]], *, only_apart: bool) -> None:
+    """Turn each (rows, number of seeds) into clusters: one for each seed, or only those that lie apart."""
     batches = [(*group, search.random.integers(1 << 62)) for group in groups]
-    shared = (search.estimator, search.profiles, separation)
+    shared = (search.estimator, search.profiles, search.terms, only_apart)
     divided = search.workers.map(_parts_of, shared, batches, "seeding")
     for (rows, _), parts in zip(groups, divided, strict=True):
         search.labels[rows] = search.size + parts
 
 
 def _parts_of(
-    estimator: Estimator, profiles: Profiles, separation: float | None, batch: tuple[np.ndarray, int, int]
+    estimator: Estimator,
+    profiles: Profiles,
+    terms: Terms,
+    only_apart: bool,
+    batch: tuple[np.ndarray, int, int],
 ) -> np.ndarray:
     rows, seeds, random_seed = batch
-    partition = Partition.seeded(estimator, profiles.take(rows), seeds, np.random.default_rng(random_seed))
-    if separation:
-        partition.consolidate(separation)
+    partition = Partition.seeded(
+        estimator, profiles.take(rows), seeds, terms, np.random.default_rng(random_seed)
+    )
+    if only_apart:
+        partition.consolidate()
     return partition.labels
 
 
@@ -87,13 +93,15 @@ def reassign(search: Search) -> None:
     search.partition = None
     if len(rows):
         profiles = search.profiles.take(rows)
-        search.partition = Partition(search.estimator, profiles, search.labels[rows], search.random)
+        search.partition = Partition(
+            search.estimator, profiles, search.labels[rows], search.terms, search.random
+        )
         search.partition.reassign()
 
 
 def consolidate(search: Search) -> None:
     if search.partition:
-        search.partition.consolidate(search.separation)
+        search.partition.consolidate()
         search.labels[search.labels != UNCLUSTERED] = search.partition.labels
 
 

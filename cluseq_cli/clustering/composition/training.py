@@ -9,14 +9,15 @@ from cluseq_cli.clustering.composition.kinds import first_parameters, kind_of
 from cluseq_cli.clustering.composition.pieces import SAMPLE_PIECES, SAMPLE_SYMBOLS, Pieces
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.ragged import batches_by_cost, group
-from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.settings import Settings, TreeOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import background_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.nodes import summed
 from cluseq_cli.pst.parameters import Estimator
-from cluseq_cli.pst.profiles import score_left_out
+from cluseq_cli.pst.profiles import Profiles, score_left_out
+from cluseq_cli.pst.pruning import prune_forest
 
 _BATCH_SYMBOLS = 1_000_000
 _MOST_SYMBOLS = 500_000_000  # in a tree, so that both strands' counts fit 32 bits
@@ -39,10 +40,18 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
     readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
     sampled = Members(readable, trees[readable], len(samples))
     parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled)
-    model, kind = replace(model, parameters=parameters), kind_of(settings)
-    scores = score_left_out(forest, model.estimator, profiles, sampled)
-    scores -= kind.baselines(model.estimator, profiles)[readable]
-    rates, slack = Thresholds.of(scores, profiles.lengths[readable], sampled, kind.leeway)
+    model = replace(model, parameters=parameters).with_trees(forest)
+    return with_thresholds(model, profiles, sampled, settings.tree, workers)
+
+
+def with_thresholds(
+    model: Model, profiles: Profiles, members: Members, cap: TreeOptions, workers: Workers
+) -> Model:
+    """Prune the trees first: the thresholds of whole trees would turn away the members of pruned ones."""
+    forest, kind = prune_forest(model.forest, model.estimator, cap, workers), kind_of(model)
+    scores = score_left_out(forest, model.estimator, profiles, members, is_pruned=cap.max_bytes is not None)
+    scores -= kind.baselines(model.estimator, profiles)[members.sequence]
+    rates, slack = Thresholds.of(scores, profiles.lengths[members.sequence], members, kind.leeway)
     return model.with_trees(forest, rates, slack=slack)
 
 
