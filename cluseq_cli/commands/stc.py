@@ -13,7 +13,15 @@ from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
-from cluseq_cli.commands.parts import INPUT_OR_FOLDER, OUTPUT, bundle, command, only_for, option, paths_of
+from cluseq_cli.commands.parts import (
+    OUTPUT,
+    Decorator,
+    bundle,
+    command,
+    only_for,
+    option,
+    paths_of,
+)
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import DocumentOptions, TopicSettings
 from cluseq_cli.core.wording import counted, escaped
@@ -60,8 +68,16 @@ class Listing:
         return bool(self.search or self.base_clusters or self.dot)
 
 
+def _without_effect(name: str, reason: str) -> Decorator:
+    """Scripts pass the same options to every command."""
+    text = f"Has no effect: {reason}"
+    return option(
+        name, type=click.IntRange(0), metavar="N", expose_value=False, section=options.RUNNING, help=text
+    )
+
+
 @command()
-@click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=INPUT_OR_FOLDER)
+@options.inputs_argument
 @options.output_options
 @bundle(
     "extras",
@@ -102,6 +118,8 @@ class Listing:
 )
 @judging_options
 @options.encoding_option
+@_without_effect("--threads", "stc needs only one.")
+@_without_effect("--seed", "stc makes no random choices.")
 @options.quiet_option
 def stc(
     paths: tuple[str, ...],
@@ -124,7 +142,7 @@ def stc(
     from cluseq_cli.writing.files import check_outputs
 
     only_for("--method default", settings.method == "default", "granularity")
-    found = read_documents(paths, documents, encoding)
+    found = read_documents(paths, documents, encoding, keep_markup=bool(listing.search))
     check_outputs(paths_of(OUTPUT), found.files)
     if listing.wanted:
         _write_listing(listing, found, settings, output)

@@ -175,7 +175,7 @@ def _check_version(ours: str, theirs: str | None, process: str) -> None:
     if theirs != ours:
         installed = f"cluseq {theirs}" if theirs else "no cluseq"
         raise CluseqError(
-            f"the Dask process at {process} has {installed}; install cluseq {ours} on every machine"
+            f"the Dask process at {process} has {installed}; every machine needs cluseq {ours}"
         )
 
 

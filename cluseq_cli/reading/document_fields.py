@@ -23,6 +23,7 @@ class Document(NamedTuple):
     title: str
     text: str
     line: int
+    markup: str = ""  # of a page
 
 
 class NoDocumentsError(CluseqError):

@@ -43,12 +43,15 @@ class Documents:
     records: Records = field(default_factory=Records)
     title_lengths: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # all that were read
+    markups: dict[int, str] | None = None  # of the records that are pages, if asked for
     several: bool = False  # an id alone may not tell where a record came from
 
     def add(self, path: str, documents: list[Document]) -> None:
         self.files.append(path)
         self.records.sources += [path] * len(documents)
-        for name, title, text, line in documents:
+        for name, title, text, line, markup in documents:
+            if markup and self.markups is not None:
+                self.markups[len(self.records)] = markup
             self.records.ids.append(name)
             self.records.texts.append(f"{title}{TITLE_END}{text}" if title else text)
             self.records.descriptions.append(title or _first_line(text))
@@ -57,10 +60,15 @@ class Documents:
 
 
 def read_documents(
-    paths: Sequence[str], options: DocumentOptions, encoding: str = DEFAULT_ENCODING
+    paths: Sequence[str],
+    options: DocumentOptions,
+    encoding: str = DEFAULT_ENCODING,
+    *,
+    keep_markup: bool = False,
 ) -> Documents:
     """Read files, and the files of known formats in folders. Others in a folder are counted and skipped."""
-    found, skipped = Documents(), list[str]()
+    found = Documents(markups={} if keep_markup else None)
+    skipped, textless = list[str](), list[NoDocumentsError]()
     for path in paths:
         if not Path(path).is_dir():
             found.add(path, _read_file(path, options, encoding))
@@ -72,7 +80,10 @@ def read_documents(
             try:
                 found.add(inner, _read_file(inner, options, encoding))
             except NoDocumentsError as error:  # such as a table of labels, or the last run's output
-                log.warning("skipped %s", error)
+                textless.append(error)
+    if textless:
+        others = f" (and {counted(len(textless) - 1, 'other file')} without text)" if textless[1:] else ""
+        log.warning("skipped %s%s", textless[0], others)
     if skipped:
         log.info("skipped %s, such as %s", counted(len(skipped), "other file"), skipped[0])
     if not any(map(str.strip, found.records.texts)) and len(found.records) < 2:
@@ -142,7 +153,7 @@ def _page(path: str, markup: str | bytes, file_format: str) -> Document:
 
     is_markdown = file_format == "markdown" and isinstance(markup, str)
     page = markdown_page(str(markup), place(path)) if is_markdown else html_page(markup, place(path))
-    return Document(path, page.title, page.text, 1)
+    return Document(path, page.title, page.text, 1, page.markup)
 
 
 def _first_line(text: str) -> str:

@@ -34,6 +34,7 @@ _NESTING_TAG = re.compile(
 class Page(NamedTuple):
     title: str
     text: str
+    markup: str
 
 
 def html_page(markup: str | bytes, place: str) -> Page:
@@ -43,9 +44,11 @@ def html_page(markup: str | bytes, place: str) -> Page:
     tree = LexborHTMLParser(source, encoding=isinstance(markup, bytes))
     title = tree.css_first("head > title")
     page = Page(
-        " ".join(title.text().split()) if title else "", _visible_text(tree.body) if tree.body else ""
+        " ".join(title.text().split()) if title else "",
+        _visible_text(tree.body) if tree.body else "",
+        tree.raw_html.decode(errors="surrogateescape"),
     )
-    if isinstance(markup, bytes) and "\ufffd" in "".join(page) and not _spells_replacement(source):
+    if isinstance(markup, bytes) and "\ufffd" in page.title + page.text and not _spells_replacement(source):
         raise CluseqError(f"{place}: not valid in the charset that it declares, or in UTF-8; give --encoding")
     return page
 
@@ -56,7 +59,7 @@ def markdown_page(markup: str, place: str) -> Page:
     front = _FRONT_MATTER.match(markup)
     title = _TITLE_ENTRY.search(front[2]) if front else None
     html = MarkdownIt("commonmark").enable("table").render(markup[front.end() if front else 0 :])
-    return Page(title[1] if title else "", html_page(f"<body>{html}", place).text)
+    return Page(title[1] if title else "", html_page(f"<body>{html}", place).text, markup)
 
 
 def _visible_text(body: LexborNode) -> str:

@@ -19,6 +19,8 @@ _PHRASE_BONUS = 1.6  # a phrase says more than its commonest word, if it comes n
 _LAST_RESORT = 0.05  # the share of its merit that is left to a passage, or to a phrase of one member
 _LEAST_MERIT = 0.08  # of the best phrase's
 _SPELLINGS_COMPARED = 9
+JOINTS = "-."  # as in "ten-year-old" and "node.js"
+_JOINT = re.compile(rf"(?<=\w)[{JOINTS}]\w")
 _LIST_OR_ASIDE = re.compile(r'[,()\[\]{}"“”]| /')
 
 
@@ -50,7 +52,10 @@ class Speller:
         self._bounds: dict[int, tuple[Iterator[tuple[int, int]], array[int]]] = {}
 
     def commonest(self, places: np.ndarray, length: int) -> str:
-        """Return the usual spelling of the `length` words at the first few of `places`."""
+        """Return the usual spelling of the `length` words at the first few of `places`.
+
+        A piece of a compound keeps the joint at which it was cut.
+        """
         places = places[:_SPELLINGS_COMPARED]
         found = zip(self._words.text_of[places].tolist(), self._words.ordinals[places].tolist(), strict=True)
         spellings = [self._spell(text, first, first + int(length)) for text, first in found]
@@ -61,13 +66,16 @@ class Speller:
             self._bounds[text] = word_spans(self._texts[text]), array("q")
         spans, bounds = self._bounds[text]
         bounds.extend(chain.from_iterable(islice(spans, max(stop - len(bounds) // 2, 0))))
-        return " ".join(self._texts[text][bounds[2 * first] : bounds[2 * stop - 1]].split())
+        written, start, end = self._texts[text], bounds[2 * first], bounds[2 * stop - 1]
+        start -= start > 1 and bool(_JOINT.match(written, start - 1))
+        end += bool(_JOINT.match(written, end))
+        return " ".join(written[start:end].split())
 
 
 def _unlike_each_other(
     base: BaseClusters, ranked: np.ndarray, places: np.ndarray, phrase_at: np.ndarray, speller: Speller
 ) -> list[str]:
-    """Spell phrases in turn, except those of which half has been said, and bits of lists."""
+    """Spell phrases in turn, except those of which half has been said, and bits of lists or compounds."""
     names: list[str] = []
     said: set[int] = set()
     for phrase in ranked.tolist():
@@ -75,7 +83,8 @@ def _unlike_each_other(
         content = set(terms[~base.words.is_stop[terms]].tolist())
         if 2 * len(content & said) < len(content) and len(names) < _PHRASES_SHOWN:
             name = speller.commonest(places[phrase_at == phrase], len(terms))
-            if not _LIST_OR_ASIDE.search(name) or (not names and phrase == ranked[-1]):
-                names.append(name)
+            is_whole = name == name.strip(JOINTS) and not _LIST_OR_ASIDE.search(name)
+            if is_whole or (not names and phrase == ranked[-1]):
+                names.append(name.strip(JOINTS))
                 said |= content
     return names

@@ -25,6 +25,7 @@ SETTLING_ROUNDS = 2  # of reassignment, before the seeds are compared
 SETTLING_TERMS = 32  # while the seeds are many, a long document is judged by its strongest terms
 GRACE_ROUNDS = 2  # of merging, before any topic is dropped as weak
 FEWEST_ROUNDS, MOST_ROUNDS = 6, 12
+SPLITTING_ROUNDS = 6  # of making up for lost halves; one or two mostly do
 STEADY = 0.9  # the share of topics that outlasts a round, once little is left to do
 # A term weighs by its concentration in few topics: gently, or topics harden around their first terms.
 FOCUS, CONCENTRATION_FLOOR = 0.25, 0.02
@@ -33,11 +34,11 @@ SIZE_POWER = 0.25  # in a topic's strength; small groups cohere by chance
 SLIVER = 0.1  # of the typical topic's size; a smaller one does not count toward a wanted number
 
 
-def refine(vectors: Vectors, granularity: str, wanted: int | None) -> Clustering:
+def refine(vectors: Vectors, granularity: str, wanted: int | None, smallest: int) -> Clustering:
     """Cluster documents given as vectors of at most unit length, into `wanted` topics if that can be done."""
     topics = _grown(vectors, LIKENESS[granularity], wanted)
     if wanted:
-        return _split(topics, wanted).fit()
+        return _enough(topics, wanted, smallest).fit()
     return _beside_floods(topics, LIKENESS[granularity]).fit()
 
 
@@ -76,6 +77,23 @@ def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroid
     if wanted:
         topics = _merged(topics, likeness._replace(lift=0), floor=wanted)
     return topics.relabelled(_reassigned(topics))
+
+
+def _enough(topics: Centroids, wanted: int, smallest: int) -> Centroids:
+    """Split topics to reach `wanted`. A half may lose its members to others, and is then made up for."""
+    if topics.count >= wanted:
+        return topics
+    best, most = topics, 0
+    for _ in range(SPLITTING_ROUNDS):
+        topics = _split(topics, wanted)
+        labels = topics.best_labels()
+        lasts = np.bincount(labels[labels != UNCLUSTERED], minlength=topics.count) >= smallest
+        if lasts.sum() > most:
+            best, most = topics, lasts.sum()
+        if lasts.all():
+            break
+        topics = topics.relabelled(_keeping(labels, lasts))
+    return best
 
 
 def _split(topics: Centroids, wanted: int) -> Centroids:

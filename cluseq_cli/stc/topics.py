@@ -1,13 +1,12 @@
 """Documents in, named topics out."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters, numbered
 from cluseq_cli.core.settings import TopicSettings
 from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
@@ -19,7 +18,6 @@ from cluseq_cli.stc.weighting import document_vectors
 _PAIRS_COUNT_BELOW = 50  # documents; among more, some two are always alike, and a topic needs three
 # A text with many copies joins no topic if less of its weight than this lies in terms that others have.
 _LEAST_SHARED = 0.2
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,11 @@ def find_topics(documents: Sequence[str], settings: TopicSettings | None = None)
     if settings.method == "paper":
         base = collection.base_clusters()
         found = merge_base_clusters(base, settings.clusters)
-        order = found.spread(collection.text_of).largest_first(smallest=0)
+        order = kept_clusters(found.spread(collection.text_of), 0, settings.clusters)
         clustering = found.renumbered(order).spread(collection.text_of)
     else:
         base = collection.opening_base_clusters()
         clustering = _refined(collection, base, settings)
-    if settings.clusters and len(clustering.names) < settings.clusters:
-        log.warning("found only %d of the %d clusters asked for", len(clustering.names), settings.clusters)
     return Topics(clustering, collection.text_of, collection.texts, base)
 
 
@@ -62,15 +58,11 @@ def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings
     smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
     is_much_copied = has_words & (np.bincount(group_of) >= smallest)
     stands_apart = is_much_copied & (vectors.row_sums(vectors.values**2) < _LEAST_SHARED)
-    found = refine(vectors.entries(~stands_apart[vectors.rows]), settings.granularity, settings.clusters)
+    found = refine(
+        vectors.entries(~stands_apart[vectors.rows]), settings.granularity, settings.clusters, smallest
+    )
     found = _with_own_topics(found, is_much_copied).spread(group_of)
-    # Members of a dismissed topic fall back on their next best, which can change the order.
-    kept = found.largest_first(smallest)
-    if settings.clusters and len(kept) > settings.clusters:
-        left_out = len(kept) - settings.clusters
-        log.warning("kept the %d largest clusters and left out %d", settings.clusters, left_out)
-    found = found.renumbered(kept[: settings.clusters])
-    return found.renumbered(found.largest_first())
+    return found.renumbered(kept_clusters(found, smallest, settings.clusters))
 
 
 def _with_own_topics(found: Clustering, is_much_copied: np.ndarray) -> Clustering:

@@ -6,6 +6,7 @@ VALUE = "0"
 # What tells messages apart comes early, and these bounds keep the work on a huge record small.
 MOST_TOKENS = 160
 _MOST_CHARACTERS = 8000
+_KEY_CHARACTERS = 16  # enough of a field's name to tell what it holds
 
 _MONTH = (
     "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
@@ -59,7 +60,7 @@ _FIELDS = re.compile(r'\{\s*"|[\w.]+=')
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _MESSAGE_FIELD = re.compile(rf'(?<![\w.-])(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}', re.I)
 _BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|(?=[,;]| \w+=| ?$)"""
-_FIELD_VALUE = re.compile(rf"""(=|" ?: ?)(?:{_QUOTED}|'[^'\s]*+'|(?<==)(?:{_BARE_VALUE}))""")
+_FIELD_VALUE = re.compile(rf"""(=|" ?: ?|, \w++: (?="))(?:{_QUOTED}|'[^'\s]*+'|(?<==)(?:{_BARE_VALUE}))""")
 
 _HEX = "(?:0|[a-fA-F]{1,4})"
 _HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
@@ -75,6 +76,9 @@ _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
     rf"(?:<(?=0 ))?{_ITEM}(?:{_BETWEEN}(?:{_ITEM}|[(\[](?:{_BETWEEN}{_ITEM})*+{_BETWEEN}[)\]]))*+"
 )
+# A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
+_QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))")
+_REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1++")
 
 # Scripts written without spaces make words of their own, so that a name among them stands apart.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -108,6 +112,15 @@ def tokens_of(message: str) -> list[str]:
     return _TOKEN.findall(message)[:MOST_TOKENS] or [VALUE]
 
 
+def outline_of(template: str) -> str:
+    """Reduce a template, written with values for slots, to what does not depend on the form of the values.
+
+    A value at the start goes, as a header would.
+    """
+    outline = _RUN.sub(VALUE, _QUALIFIER.sub("", template))
+    return _REPEATED_ITEM.sub(r"\1", outline).removeprefix(f"{VALUE} ")
+
+
 def is_punctuation(token: str) -> bool:
     return bool(_PUNCTUATION.match(token))
 
@@ -117,7 +130,7 @@ def _without_header(line: str) -> str:
 
 
 def _mask_field(field: re.Match[str]) -> str:
-    key = field.string[max(field.start() - 16, 0) : field.start()]
+    key = field.string[max(field.start() - _KEY_CHARACTERS, 0) : field.end(1)]
     # Where there is nothing but fields, a phrase may be the message under a name not known here.
     is_phrase = " " in (field[2] or "") and _FIELDS.match(field.string)
     return field[0] if is_phrase or KIND_KEY.search(key) else field[1] + VALUE

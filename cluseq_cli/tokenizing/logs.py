@@ -4,13 +4,12 @@ A compiled pass turns lines into *shapes*, in which each word with a digit and e
 share their shape with many others, so the finer rules of `log_messages` run only once for each.
 """
 
+import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 from string import ascii_letters, digits
-from typing import AnyStr
 
 import numpy as np
 
@@ -19,10 +18,12 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.tokenizing.log_messages import VALUE, message_of, tokens_of
-from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
+from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens, distinct
 
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
 _END = b"\xff"  # between records: UTF-8 never uses this byte
+# JSON writers spell letters beyond ASCII so. Control characters and quotes stay as they are.
+_ESCAPES = re.compile(rb"\\u(?!00[0-2])[0-9a-fA-F]{4}(?:\\u(?!00)[0-9a-fA-F]{4})*+")
 
 # What a byte can be, as bits. A joiner belongs to a word only if a letter follows it.
 _LETTER, _JOINER, _DIGIT, _SLASH = 1, 2, 4, 8
@@ -36,8 +37,8 @@ _ROLES[list(b"/\\")] |= _SLASH
 def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
     masks = [_compile_mask(pattern) for pattern in options.masks]
     batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
-    shapes, shape_of = _distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
-    messages, message_of_shape = _distinct(message_of(shape.decode()) for shape in shapes)
+    shapes, shape_of = distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
+    messages, message_of_shape = distinct(message_of(shape.decode()) for shape in shapes)
     corpus = corpus_of_tokens(list(map(tokens_of, messages)), alphabet)
     sequence_of = corpus.sequence_of[message_of_shape[shape_of]]
     return replace(corpus, sequence_of=sequence_of, weights=np.bincount(sequence_of, minlength=len(corpus)))
@@ -46,7 +47,8 @@ def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str
 def shapes_of(texts: Iterable[str], masks: Sequence[re.Pattern[str]] = ()) -> list[bytes]:
     for mask in masks:
         texts = _masked(texts, mask)
-    text = np.frombuffer(_END.join(chain(map(str.encode, texts), [b""])), np.uint8)
+    joined = _END.join(chain(map(str.encode, texts), [b""]))
+    text = np.frombuffer(_ESCAPES.sub(_unescaped, joined) if b"\\" in joined else joined, np.uint8)
     return _mask_values(text, _ROLES, ord(VALUE)).tobytes().split(_END)[:-1]
 
 
@@ -64,11 +66,8 @@ def _masked(texts: Iterable[str], mask: re.Pattern[str]) -> Iterator[str]:
     return (mask.sub(stand_in, text) for text in texts)
 
 
-def _distinct(items: Iterable[AnyStr]) -> tuple[list[AnyStr], np.ndarray]:
-    """Return the distinct items, and the place of every item among them."""
-    places: defaultdict[AnyStr, int] = defaultdict(count().__next__)
-    place_of = np.fromiter(map(places.__getitem__, items), np.int64)
-    return list(places), place_of
+def _unescaped(escapes: re.Match[bytes]) -> bytes:
+    return str(json.loads(b'"%s"' % escapes[0])).encode(errors="backslashreplace")
 
 
 @kernel

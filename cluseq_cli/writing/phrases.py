@@ -1,6 +1,9 @@
 """What `stc` writes about phrases: search hits, base clusters and the suffix tree."""
 
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, starmap
 from typing import IO
 
 import numpy as np
@@ -9,7 +12,7 @@ from cluseq_cli.core.ragged import group
 from cluseq_cli.reading.documents import TITLE_END, Documents
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.drawing import Branch
-from cluseq_cli.stc.naming import Speller
+from cluseq_cli.stc.naming import JOINTS, Speller
 from cluseq_cli.stc.search import Hit
 from cluseq_cli.writing.dot import Edge, Node, write_dot
 from cluseq_cli.writing.tables import Column, Text
@@ -18,26 +21,44 @@ _CONTEXT = 40  # characters on each side of a hit
 
 
 def hit_table(documents: Documents, hits: Sequence[Hit]) -> dict[str, Column]:
-    """`start` and `end` count the characters of the field, from 1 and inclusive."""
-    records, fields, shifts = documents.records, [], []
-    for hit in hits:
-        title = documents.title_lengths[hit.document]
-        fields.append("title" if hit.start < title else "text")
-        shifts.append(title + len(TITLE_END) if 0 < title <= hit.start else 0)
+    """`start` and `end` count characters from 1, inclusive: in a page's file, or else in the field."""
+    records = documents.records
+    by_document = groupby(hits, lambda hit: hit.document)
+    places = [place for document, its in by_document for place in _places(documents, document, its)]
+    starts, stops, lines = np.array(places, np.int64).reshape(-1, 3).T
     found = [(records.texts[hit.document], hit.start, hit.stop) for hit in hits]
     around = (text[max(start - _CONTEXT, 0) : stop + _CONTEXT] for text, start, stop in found)
     table: dict[str, Column] = {
         "id": [records.ids[hit.document] for hit in hits],
         "phrase": Text([hit.phrase for hit in hits]),
-        "field": fields,
-        "start": np.array([hit.start + 1 for hit in hits]) - shifts,
-        "end": np.array([hit.stop for hit in hits]) - shifts,
+        "field": ["title" if hit.start < documents.title_lengths[hit.document] else "text" for hit in hits],
+        "start": starts + 1,
+        "end": stops,
         "match": Text([text[start:stop] for text, start, stop in found]),
         "context": Text([" ".join(context.split()) for context in around]),
+        "line": lines,
     }
     if documents.several:
         table["source"] = [records.sources[hit.document] for hit in hits]
     return table
+
+
+def _places(documents: Documents, document: int, hits: Iterable[Hit]) -> Iterator[tuple[int, int, int]]:
+    """Yield the start, stop and line of each hit in one document."""
+    records, title = documents.records, documents.title_lengths[document]
+    original = records.texts[document]
+    spans = [(hit.start, hit.stop) for hit in hits]
+    if markup := (documents.markups or {}).get(document):
+        from cluseq_cli.reading.markup_places import MarkupPlaces
+
+        original, spans = markup, list(starmap(MarkupPlaces(original, markup).of, spans))
+    elif title:
+        shift = title + len(TITLE_END)
+        spans = [(start, stop) if start < title else (start - shift, stop - shift) for start, stop in spans]
+    is_whole_file = records.ids[document] == records.sources[document]
+    line_ends = [end.start() for end in re.finditer("\n", original)] if is_whole_file else []
+    for start, stop in spans:
+        yield start, stop, records.lines[document] + bisect_left(line_ends, start)
 
 
 def base_cluster_table(ids: Sequence[str], collection: Collection) -> dict[str, Column]:
@@ -52,7 +73,9 @@ def base_cluster_table(ids: Sequence[str], collection: Collection) -> dict[str, 
     )
     spell = Speller(base.words, collection.texts).commonest
     return {
-        "phrase": Text([spell(base.places_of(row), length) for row, length in enumerate(base.lengths)]),
+        "phrase": Text(
+            [spell(base.places_of(row), length).strip(JOINTS) for row, length in enumerate(base.lengths)]
+        ),
         "score": base.scores(),
         "size": base.document_counts(),
         "documents": Text([[ids[number] for number in held] for held in members], ",", descriptive=False),

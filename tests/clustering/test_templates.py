@@ -1,4 +1,5 @@
 import random
+from itertools import product
 from string import ascii_lowercase
 
 import numpy as np
@@ -58,11 +59,37 @@ def test_lines_of_one_kind_share_a_template(lines, template):
         [f"{verb} the index of files" for verb in ("Build", "Drop", "Load", "Check", "Save")],
         [f"packet filter rule action={word}" for word in ("allow", "deny", "drop", "log", "mark")],
         [f"The disk reports '{word} too slow'" for word in ("read", "write")],
+        [f"Failed to {verb} the file" for verb in ("read", "write", "open", "parse", "lock")],
+        [f"Cannot {verb} the {what}" for verb, what in product(("read", "write", "open"), ("file", "pipe"))],
         ["alpha", "beta", "gamma", "delta", "epsilon", "zeta"],
     ],
 )
 def test_different_events_stay_apart(lines):
     assert templates(lines) == lines
+
+
+def test_names_are_known_by_taking_turns_in_several_messages():
+    kinds = ["Purged {} older than a week", "Scheduler moved {} away"]
+    lines = [kind.format(name) for kind in kinds for name in ("orders", "users", "carts")]
+    assert templates(lines[:3]) == lines[:3]
+    assert set(templates(lines)) == {kind.format("<*>") for kind in kinds}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["unpacked libx2 1.0", "unpacked a.b.c:all 1.0", "unpacked liby3:all 1.0"],
+        [
+            f"Setting up {name}:amd64 (1.0)"
+            for name in ("ant", "bee", "cat", "dog", "eel", "f0x", "gnu", "hen")
+        ],
+        ["run with --link /a", "run with --link /a --link /b --link /c"],
+        [f'no upstream, client: 10.0.0.1, request: "{verb} /a HTTP/1.1"' for verb in ("GET", "POST")],
+        ['{"msg":"\\u78c1\\u76d8 caf\\u00e9"}', '{"msg":"磁盘 café"}'],
+    ],
+)
+def test_the_form_of_a_value_splits_no_cluster(lines):
+    assert len(set(templates(lines))) == 1
 
 
 def test_granularity():

@@ -62,6 +62,31 @@ def test_search_gives_places_in_the_field(cluseq):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "match", "after"),
+    [
+        (
+            "a.html",
+            "<nav>red fox</nav>\n<p title='red fox'>é &amp; ",
+            "Red <b>fo</b>xes",
+            "<footer>red fox</footer>",
+        ),
+        ("a.html", "<script>red fox</script>\n<title>", "red&nbsp;fox", "</title><p>A dog"),
+        ("a.md", "# [Dogs](red-fox)\nA **", "red** fox", " runs"),
+        ("a.txt", "Dogs\nA ", "red fox", " runs"),
+    ],
+)
+def test_search_gives_places_in_the_file(cluseq, tmp_path, name, before, match, after):
+    (tmp_path / name).write_text(before + match + after)
+    (hit,) = json.loads(cluseq("stc", name, "--search", "red fox", "--format", "json").stdout)
+    assert (hit["line"], hit["start"], hit["end"]) == (2, len(before) + 1, len(before + match))
+
+
+def test_the_options_of_other_commands_are_accepted(cluseq, samples):
+    tickets = samples / "tickets.jsonl"
+    assert cluseq("stc", tickets, "--threads", 2, "--seed", 7).stdout == cluseq("stc", tickets).stdout
+
+
 def test_base_clusters_are_listed_by_score(cluseq):
     done = cluseq("stc", "-", "--lines", "--base-clusters", "--stop-words", "none", stdin=FIGURE_4)
     assert rows(done.stdout)[:4] == [

@@ -1,6 +1,5 @@
 """Trees gather near copies around seeds, and alignments merge the seeds into families."""
 
-import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +42,8 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     grown = _grow(corpus, settings, workers)
     seeds, seed = np.unique(grown.seed_of, return_inverse=True)
     rule = tuned.STRICTNESS[settings.granularity]
-    family, demand = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer)
+    family = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer)
+    demand = rule.demand_among(np.bincount(family[seed]))
     if grown.strands == 2:
         family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
     kept = np.bincount(family[seed[:: grown.strands]], corpus.weights, len(seeds)) >= SMALLEST_CLUSTER
@@ -60,9 +60,7 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
         grown.seed_of[members.sequence] * members.tree_count + members.tree, return_index=True
     )
     representatives = Members(members.sequence[unlike], members.tree[unlike], members.tree_count)
-    # However small a model is, it may be shown any number of strangers.
-    demand = tuned.STRICTNESS["normal"].demand_among(sizes, sys.maxsize)
-    return _model(grown, members, representatives, demand)
+    return _model(grown, members, representatives, tuned.STRICTNESS["normal"].demand_among(sizes))
 
 
 def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:

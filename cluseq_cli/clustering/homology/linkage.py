@@ -79,14 +79,9 @@ class Linkage:
                 self._self_evidence[first] * self._self_evidence[second]
             )
         else:
-            strength, closeness = (
-                evidence * length_ratio(self.seeds.lengths, first, second),
-                np.zeros(len(first)),
-            )
-        strong, unrelated = (
-            evidence > tuned.STRONG_EVIDENCE,
-            evidence < np.clip(threshold, *tuned.NO_EVIDENCE),
-        )
+            strength = evidence * length_ratio(self.seeds.lengths, first, second)
+            closeness = np.zeros(len(first))
+        strong, unrelated = evidence > tuned.STRONG_EVIDENCE, evidence < tuned.NO_EVIDENCE
         return [clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength]
 
     def _evidence(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The second run of the loop: the index proposes partners for the seeds' clusters, and alignments decide."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -36,8 +37,8 @@ class Merging(State):
 
 def merge_seeds(
     seeds: Sequences, weights: np.ndarray, rule: tuned.Strictness, comparer: Comparer
-) -> tuple[np.ndarray, tuned.Demand]:
-    """Return a family for each seed, and what merging demanded in the end."""
+) -> np.ndarray:
+    """Return a family for each seed."""
     count = seeds.size
     usable = np.flatnonzero(seeds.lengths) if count <= tuned.FEW_SEEDS else np.empty(0, np.int64)
     first, second = usable[np.array(np.triu_indices(len(usable), 1))]
@@ -58,12 +59,16 @@ def merge_seeds(
         adjust = partial(_adjust_threshold, reserve=reserve)
         adjust(state)
         run_loop(state, Steps(_MOST_ROUNDS, consolidate=consolidate, adjust_threshold=adjust))
-    return state.labels, state.demand
+    return state.labels
 
 
 def _adjust_threshold(state: Merging, reserve: float) -> None:
-    demand = state.rule.demand_among(np.bincount(state.labels, state.weights), len(state.labels))
-    state.demand = demand._replace(floor=demand.floor + reserve)
+    """Few clusters give luck few chances."""
+    sizes = np.bincount(state.labels, state.weights)
+    demand, pairs = state.rule.demand_among(sizes), np.count_nonzero(sizes) ** 2 / 2
+    state.demand = demand._replace(
+        floor=demand.floor + reserve, pair=min(demand.pair, math.log(pairs) + tuned.TINY_INPUT_EVIDENCE)
+    )
     state.threshold = float(state.demand.between(1, 1))
 
 

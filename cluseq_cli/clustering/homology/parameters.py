@@ -155,14 +155,11 @@ class Strictness:
     askers: int = 6  # seeds of a cluster that search for partners
     thorough: bool = False  # in that search
 
-    def demand_among(self, sizes: np.ndarray, seed_count: int) -> Demand:
+    def demand_among(self, sizes: np.ndarray) -> Demand:
         """Count the families by the entropy of the clusters' sizes, to which a tail of strays adds little."""
         shares = sizes[sizes > 0] / sizes.sum()
         excess = max(-float(np.sum(shares * np.log(shares))) - math.log(FEW_FAMILIES), 0.0)
-        return self.demand._replace(
-            pair=min(self.demand.pair, math.log(seed_count**2 / 2) + TINY_INPUT_EVIDENCE),
-            caution=self.demand.caution * excess * min(excess / CAUTION_RAMP, 1.0),
-        )
+        return self.demand._replace(caution=self.demand.caution * excess * min(excess / CAUTION_RAMP, 1.0))
 
     def search(self, residues: Residues) -> Search:
         far = residues.far
@@ -201,8 +198,7 @@ ENOUGH_EVIDENCE = 60.0  # an alignment stops here, unless closeness is wanted
 
 # Some strong pairs, many unrelated ones and few between are the sign of a shared second domain.
 STRONG_EVIDENCE, STRONG_SHARE = 20.0, 0.1
-NO_EVIDENCE = (2.0, 4.0)  # the threshold, within these: a few pairs must not pass for related by luck
-UNRELATED_SHARE = 0.35
+NO_EVIDENCE, UNRELATED_SHARE = 2.0, 0.35
 MIDDLING_PER_STRONG = 2.0
 
 MOST_REPRESENTATIVES = 400  # of a cluster, in a model

@@ -1,23 +1,24 @@
 """The engine for logs. Templates decide where a message belongs, and the clusters' trees score it."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from cluseq_cli.clustering.templates.evidence import SLOT, THRESHOLDS, Lexicon, owners_of
+from cluseq_cli.clustering.templates.evidence import THRESHOLDS, Lexicon
 from cluseq_cli.clustering.templates.matching import Trie, closest, loosened
-from cluseq_cli.clustering.templates.steps import Templates, learn_templates, number_equal
-from cluseq_cli.core.clustering import Clustering, numbered
+from cluseq_cli.clustering.templates.steps import Templates, learn_templates
+from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
-from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import TreeParameters
-from cluseq_cli.pst.scoring import score_pairs
-from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, is_punctuation
+from cluseq_cli.pst.scoring import score_every_pair, score_pairs
+from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, VALUE, is_punctuation, outline_of
+from cluseq_cli.tokenizing.vocabulary import distinct
 
 SMALLEST_CLUSTER = 1  # a message seen once is often the one that matters
 WILDCARD = "<*>"
@@ -29,7 +30,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     one_scope = np.zeros(len(corpus), np.int64)
     lexicon = Lexicon.of(corpus.alphabet)
     found = learn_templates(corpus.sequences, one_scope, lexicon, THRESHOLDS[settings.granularity])
-    _, owners = number_equal(_outlines(found.templates, lexicon), found.scopes)
+    _, owners = distinct(map(outline_of, _spelt(found.templates, corpus.alphabet, lexicon, VALUE)))
     return _model(corpus, Members.from_labels(owners[found.labels]), found, owners, settings, workers)
 
 
@@ -54,7 +55,7 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
 
 
 def score_all(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
-    return _scored(model, corpus, np.arange(len(corpus) * model.forest.size), workers)
+    return score_every_pair(model, corpus.sequences, workers)
 
 
 def accepts(model: Model) -> bool:
@@ -64,26 +65,20 @@ def accepts(model: Model) -> bool:
 
 
 def describe(model: Model) -> list[list[str]]:
-    lexicon = _lexicon(model)
-    spelling = np.where(lexicon.is_open, WILDCARD, np.array(model.alphabet, object))
-    symbols, offsets = model.representatives
-    # Punctuation carries the spaces around it; anything else is parted by one.
-    is_bare = np.array([not is_punctuation(token) for token in model.alphabet])[symbols]
-    pieces = np.where(is_bare & np.roll(is_bare, 1), " " + spelling[symbols], spelling[symbols]).tolist()
+    templates = _spelt(model.representatives, model.alphabet, _lexicon(model), WILDCARD)
     marks: list[list[str]] = [[] for _ in model.names]
-    for owner, (start, stop) in zip(model.owners.tolist(), pairwise(offsets.tolist()), strict=True):
-        marks[owner].append("".join(pieces[start:stop]).strip())
+    for owner, template in zip(model.owners.tolist(), templates, strict=True):
+        marks[owner].append(template)
     return [list(dict.fromkeys(templates)) for templates in marks]
 
 
-def _outlines(templates: Sequences, lexicon: Lexicon) -> Sequences:
-    """Make one slot of each run of slots and values, and drop a run at the start, as a header would."""
-    is_open = lexicon.is_open[templates.symbols]
-    follows_open = np.roll(is_open, 1)
-    follows_open[templates.offsets[:-1]] = True
-    kept = ~(is_open & follows_open)
-    lengths = np.bincount(owners_of(templates)[kept], minlength=templates.size)
-    return Sequences(np.where(is_open, SLOT, templates.symbols)[kept], offsets_of(lengths))
+def _spelt(templates: Sequences, alphabet: Sequence[str], lexicon: Lexicon, wildcard: str) -> list[str]:
+    spelling = np.where(lexicon.is_open, wildcard, np.array(alphabet, object))
+    symbols, offsets = templates
+    # Punctuation carries the spaces around it; anything else is parted by one.
+    is_bare = np.array([not is_punctuation(token) for token in alphabet])[symbols]
+    pieces = np.where(is_bare & np.roll(is_bare, 1), (" " + spelling)[symbols], spelling[symbols]).tolist()
+    return ["".join(pieces[start:stop]).strip() for start, stop in pairwise(offsets.tolist())]
 
 
 def _model(
@@ -96,24 +91,11 @@ def _model(
 ) -> Model:
     parameters = _TREE.changed(settings.tree, corpus.alphabet)
     background = background_of(corpus.sequences, len(corpus.alphabet))
-    estimator = parameters.estimator(corpus.alphabet, background)
-    records = corpus.weights[members.sequence]
-    commonest_first = np.argsort(-np.bincount(found.labels, records), kind="stable")
-    return Model(
-        preset=settings.preset,
-        tokens=settings.tokens,
-        alphabet=corpus.alphabet,
-        background=background,
-        parameters=parameters,
-        engine="templates",
-        rule={"evidence": found.threshold},
-        forest=count_forest(estimator, corpus.sequences, members, workers),
-        names=numbered(members.tree_count),
-        sizes=np.bincount(members.tree, records, members.tree_count).astype(np.int64),
-        thresholds=np.zeros(members.tree_count),
-        representatives=found.templates.take(commonest_first),
-        owners=owners[commonest_first],
-    )
+    model = Model.blank("templates", corpus, settings, background, parameters)
+    forest = count_forest(model.estimator, corpus.sequences, members, workers)
+    commonest_first = np.argsort(-np.bincount(found.labels, corpus.weights[members.sequence]), kind="stable")
+    model = model.with_trees(forest, evidence=found.threshold)
+    return model.with_representatives(found.templates.take(commonest_first), owners[commonest_first])
 
 
 def _lexicon(model: Model) -> Lexicon:

@@ -31,12 +31,19 @@ _STRONG_CUE = re.compile(
 )
 _WEAK_CUE = re.compile(
     r"(?i:as|at|on|name|server|client|node|peer|group|role|table|database|queue|topic|bucket|tenant|customer"
-    r"|project|service|job|device|interface|process|package|module)"
+    r"|project|service|job|device|interface|process|package|module|of|into|worker|app|container|pod"
+    r"|domain|region|zone|volume|channel|plugin)"
 )
+_VERB_CUE = re.compile(r"(?i:not|cannot|can't|couldn't|will|must|should)")
+_INFINITIVE_CUE = re.compile(
+    r"(?i:failed|unable|trying|attempting|about|going|ready)"
+)  # then "to", then a verb
 _AFTER_STRONG_CUE = 2.5  # two plain words are enough
 _AFTER_WEAK_CUE = 1.7  # three are
+_AFTER_VERB_CUE = 0.4  # cannot read, cannot write
 _AFTER_KIND_KEY = 0.1  # as in action=deny
 _OPENING = 0.4  # the first word is mostly the verb or the subject of the message
+_OPENING_NAME = 0.85  # a name there may be the part of the program that speaks: three are enough
 # By the number of constant words left: the less two messages share, the less their difference says.
 _SUPPORT = np.array([0.0, 0.25, 0.8, 1.0])
 
@@ -49,16 +56,18 @@ class Lexicon:
     is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
     cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
     is_kind_key: np.ndarray  # as a key, its value says what happened
+    takes_infinitive: np.ndarray
 
     @classmethod
     def of(cls, alphabet: Sequence[str]) -> "Lexicon":
         weight = np.array(list(map(_weight_of, alphabet)))
         cue = np.array(list(map(_cue_of, alphabet)))
         is_kind_key = np.array([bool(KIND_KEY.search(token)) for token in alphabet])
-        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), cue, is_kind_key)
+        takes_infinitive = np.array([bool(_INFINITIVE_CUE.fullmatch(token)) for token in alphabet])
+        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), cue, is_kind_key, takes_infinitive)
 
     def with_names(self, symbols: np.ndarray) -> "Lexicon":
-        """Learn that these plain words are names, having seen them fill a slot."""
+        """Learn that these plain words are names, having seen them vary."""
         weight = self.weight.copy()
         weight[symbols[weight[symbols] == PLAIN_WEIGHT]] = _NAME_WEIGHT
         return replace(self, weight=weight)
@@ -75,9 +84,11 @@ class Lexicon:
         before_word = np.roll(self.is_word[symbols], -1)
         before_word[templates.offsets[1:] - 1] = False
         factors[after_mark & before_word] = 1  # this quote or bracket opens a phrase, not a name
-        after_key = np.roll(self.is_kind_key[symbols], 2) & (rank_in_run(owners_of(templates)) >= 2)
-        factors[after_mark & after_key] = _AFTER_KIND_KEY
-        factors[templates.offsets[:-1]] = _OPENING
+        two_before = np.where(rank_in_run(owners_of(templates)) >= 2, np.roll(symbols, 2), SLOT)
+        factors[after_mark & self.is_kind_key[two_before]] = _AFTER_KIND_KEY
+        factors[~after_mark & self.takes_infinitive[two_before] & (factors == 1)] = _AFTER_VERB_CUE
+        starts = templates.offsets[:-1]
+        factors[starts] = np.where(self.weight[symbols[starts]] == _NAME_WEIGHT, _OPENING_NAME, _OPENING)
         return factors
 
     def word_counts(self, templates: Sequences) -> np.ndarray:
@@ -97,6 +108,8 @@ def owners_of(templates: Sequences) -> np.ndarray:
 def _cue_of(token: str) -> float:
     if _STRONG_CUE.fullmatch(token):
         return _AFTER_STRONG_CUE
+    if _VERB_CUE.fullmatch(token):
+        return _AFTER_VERB_CUE
     return _AFTER_WEAK_CUE if _WEAK_CUE.fullmatch(token) else 1.0
 
 

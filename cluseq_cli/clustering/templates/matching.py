@@ -64,7 +64,7 @@ def loosened(templates: Sequences, lexicon: Lexicon, threshold: float) -> Sequen
     weight, is_word = lexicon.weight[symbols], lexicon.is_word[symbols]
     evidence = (weight + PLAIN_WEIGHT) * lexicon.place_factors(templates)
     likely = (
-        (evidence >= threshold) & (weight >= PLAIN_WEIGHT) & (symbols != SLOT) & (lexicon.cue[symbols] == 1)
+        (evidence >= threshold) & (weight >= PLAIN_WEIGHT) & (symbols != SLOT) & (lexicon.cue[symbols] <= 1)
     )
     constant_words = np.bincount(owner[is_word & ~likely], minlength=templates.size)
     likely &= evidence * support(constant_words)[owner] >= threshold

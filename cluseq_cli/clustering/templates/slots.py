@@ -8,9 +8,12 @@ import numpy as np
 
 from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, VALUE_WEIGHT, Lexicon, owners_of, support
 from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.hashing import scrambled
 from cluseq_cli.core.ragged import offsets_of, rank_in_run
 
 _MOST_AT_ONCE = 5  # words that are tried as slots together
+_FEWEST_TURNS = 3  # two words that take turns are mostly opposites, such as read and write
+_FEWEST_AROUND = 2  # constant words; with fewer, unrelated messages look alike
 _IN_PHRASE = 0.3  # neighbours that change together are more often another sentence than two names
 
 
@@ -21,19 +24,10 @@ def find_slots(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, thres
     two messages apart, seen once for each value of the first.
     """
     owner = owners_of(templates)
-    frame = _mix(_mix(scopes) + templates.lengths.astype(np.uint64))
-    place = _mix(frame[owner] + rank_in_run(owner).astype(np.uint64))
-    # A slot and a value are the same thing to the words around them.
-    filled = _mix(
-        place + np.where(lexicon.is_open[templates.symbols], 0, templates.symbols).astype(np.uint64)
-    )
-    sums = np.add.reduceat(filled, templates.offsets[:-1])
-
+    filled, opened, sums = _hashes(templates, scopes, lexicon)
     trials = _trials(np.flatnonzero(lexicon.is_word[templates.symbols]), owner, filled)
     firsts = trials.offsets[:-1]
-    results = sums[owner[trials.symbols[firsts]]] + np.add.reduceat(
-        (_mix(place) - filled)[trials.symbols], firsts
-    )
+    results = sums[owner[trials.symbols[firsts]]] + np.add.reduceat((opened - filled)[trials.symbols], firsts)
     # A template as it stands is a peer too.
     _, result, counts = np.unique(np.concatenate([results, sums]), return_inverse=True, return_counts=True)
     shared = np.flatnonzero(counts[result[: trials.size]] > 1)
@@ -79,9 +73,28 @@ def _variety(
     return np.minimum.reduceat(variety, trials.offsets[:-1])
 
 
-def _mix(numbers: np.ndarray) -> np.ndarray:
-    """Scatter integers over 64 bits (the SplitMix64 finaliser)."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ mixed >> np.uint64(31)
+def recurring_names(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon) -> np.ndarray:
+    """Return the plain words that take turns with each other in several messages, as a few tables would."""
+    filled, opened, sums = _hashes(templates, scopes, lexicon)
+    owner = owners_of(templates)
+    has_context = (lexicon.word_counts(templates) > _FEWEST_AROUND)[owner]
+    has_context &= lexicon.place_factors(templates) >= 1
+    plain = np.flatnonzero((lexicon.weight[templates.symbols] == PLAIN_WEIGHT) & has_context)
+    _, frame, turns = np.unique(
+        (sums[owner] - filled + opened)[plain], return_inverse=True, return_counts=True
+    )
+    words = templates.symbols[plain[turns[frame] >= _FEWEST_TURNS]]
+    return np.flatnonzero(np.bincount(words) > 1)
+
+
+def _hashes(
+    templates: Sequences, scopes: np.ndarray, lexicon: Lexicon
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Hash every position as it stands and as a slot, and every template."""
+    owner = owners_of(templates)
+    frame = scrambled(scrambled(scopes) + templates.lengths.astype(np.uint64))
+    place = scrambled(frame[owner] + rank_in_run(owner).astype(np.uint64))
+    # A slot and a value are the same thing to the words around them.
+    symbols = np.where(lexicon.is_open[templates.symbols], 0, templates.symbols)
+    filled = scrambled(place + symbols.astype(np.uint64))
+    return filled, scrambled(place), np.add.reduceat(filled, templates.offsets[:-1])

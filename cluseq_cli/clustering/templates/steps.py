@@ -1,16 +1,17 @@
 """The steps of the loop for log messages. Each distinct message starts as its own template."""
 
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.clustering.templates.evidence import SLOT, Lexicon, owners_of
 from cluseq_cli.clustering.templates.matching import NAME, Trie
-from cluseq_cli.clustering.templates.slots import find_slots
+from cluseq_cli.clustering.templates.slots import find_slots, recurring_names
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.tokenizing.vocabulary import distinct
 
 _ROUNDS = 12  # a round opens at least one more slot in a template, and few messages have this many
 
@@ -30,19 +31,15 @@ def learn_templates(messages: Sequences, scopes: np.ndarray, lexicon: Lexicon, t
     return state
 
 
-def number_equal(templates: Sequences, scopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return one of each distinct template in each scope, and every template's place among those."""
-    flat, bounds = templates.symbols.data, pairwise(templates.offsets.tolist())
-    first_seen: dict[tuple[int, bytes], int] = {}
-    keys = zip(scopes.tolist(), (flat[start:stop].tobytes() for start, stop in bounds), strict=True)
-    firsts = np.fromiter(map(first_seen.setdefault, keys, count()), np.int64)
-    return np.unique(firsts, return_inverse=True)
-
-
 def _open_slots(state: Templates) -> None:
     symbols = state.templates.symbols.copy()
     slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
     state.lexicon = state.lexicon.with_names(symbols[slots])
+    if not len(slots):  # any earlier, one message would count once for each word in its open slots
+        state.lexicon = state.lexicon.with_names(
+            recurring_names(state.templates, state.scopes, state.lexicon)
+        )
+        slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
     symbols[slots] = SLOT
     state.templates = Sequences(symbols, state.templates.offsets)
     _merge_equal(state)
@@ -67,7 +64,10 @@ def _join_wider(state: Templates) -> None:
 
 
 def _merge_equal(state: Templates) -> None:
-    kept, place = number_equal(state.templates, state.scopes)
+    flat, bounds = state.templates.symbols.data, pairwise(state.templates.offsets.tolist())
+    spellings = (flat[start:stop].tobytes() for start, stop in bounds)
+    _, place = distinct(zip(state.scopes.tolist(), spellings, strict=True))
+    kept = np.unique(place, return_index=True)[1]
     state.labels, state.templates, state.scopes = (
         place[state.labels],
         state.templates.take(kept),
