@@ -174,9 +174,7 @@ class DaskWorkers(Workers):
 def _check_version(ours: str, theirs: str | None, process: str) -> None:
     if theirs != ours:
         installed = f"cluseq {theirs}" if theirs else "no cluseq"
-        raise CluseqError(
-            f"the Dask process at {process} has {installed}; every machine needs cluseq {ours}"
-        )
+        raise CluseqError(f"the Dask process at {process} has {installed}; every machine needs cluseq {ours}")
 
 
 def _pieces_of(call: tuple[Any, ...]) -> list[np.ndarray]:

@@ -1,5 +1,7 @@
 """Unordered pairs of numbers below 2**31, in bulk."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 
@@ -35,8 +37,7 @@ class PairTable:
         self._keys = np.insert(self._keys, rows, keys[order])
         self._values = np.insert(self._values, rows, values[order])
 
-    def drop_within(self, labels: np.ndarray) -> None:
-        """Forget the pairs whose two ends have one label."""
-        first, second = pairs_of(self._keys)
-        apart = labels[first] != labels[second]
-        self._keys, self._values = self._keys[apart], self._values[apart]
+    def forget(self, which: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
+        """Drop the pairs for whose two ends `which` is true."""
+        kept = ~which(*pairs_of(self._keys))
+        self._keys, self._values = self._keys[kept], self._values[kept]

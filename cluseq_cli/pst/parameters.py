@@ -54,6 +54,9 @@ class TreeParameters:
     def changed(self, options: TreeOptions, alphabet: tuple[str, ...]) -> "TreeParameters":
         """Apply a user's options."""
         result = self
+        if options.depth is not None and options.depth + 1 < len(self.smoothing):
+            # The deepest levels are those that predict, and the ones above them may be all but switched off.
+            result = replace(self, smoothing=self.smoothing[-options.depth - 1 :])
         if options.smoothing == "paper":
             p_min = PAPER_UNIFORM_SHARE / len(alphabet)
             result = replace(

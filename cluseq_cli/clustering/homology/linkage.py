@@ -35,17 +35,17 @@ class Linkage:
     seeds: Sequences
     comparer: Comparer
     closeness: float
-    most_pairs: int = tuned.SAMPLE_STAGES[-1]
+    stages: tuple[int, ...]  # pairs aligned, while the answer is in doubt
     known: PairTable = field(default_factory=PairTable)
 
     def judge(self, groups: Groups, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> Verdicts:
         """Align pairs from each two clusters, in stages, until their mean is clearly on one side."""
         products = groups.sizes[first] * groups.sizes[second]
-        useful = np.clip(tuned.PAIRS_PER_SEED * np.sqrt(products), tuned.SMALL_SAMPLE, self.most_pairs)
+        useful = np.clip(tuned.PAIRS_PER_SEED * np.sqrt(products), tuned.SMALL_SAMPLE, self.stages[-1])
         most = np.minimum(products, useful.astype(int))
         sums, drawn = np.zeros((7, len(first))), np.zeros(len(first), np.int64)
         doubtful = np.ones(len(first), bool)
-        for stage in tuned.SAMPLE_STAGES:
+        for stage in self.stages:
             if not doubtful.any() and drawn.any():
                 break
             more = np.where(doubtful, np.minimum(most, stage) - drawn, 0)

@@ -30,7 +30,7 @@ class Merging(State):
     index: Index
     weights: np.ndarray  # the sequences that each seed stands for
     line: np.ndarray  # the seeds by cluster, those that merged early side by side
-    size_when_asked: np.ndarray  # for each cluster
+    size_when_asked: np.ndarray  # for each cluster; at twice that it searches again, and its failures lapse
     leads: tuple[np.ndarray, np.ndarray, np.ndarray]  # two seeds, and how promising they look
     failures: PairTable = field(default_factory=PairTable)  # two clusters, and the threshold to retry below
 
@@ -40,14 +40,16 @@ def merge_seeds(
 ) -> np.ndarray:
     """Return a family for each seed."""
     count = seeds.size
-    usable = np.flatnonzero(seeds.lengths) if count <= tuned.FEW_SEEDS else np.empty(0, np.int64)
+    are_few = count <= tuned.FEW_SEEDS
+    stages = tuned.LATER_STAGES if are_few else tuned.FIRST_STAGES + tuned.LATER_STAGES
+    usable = np.flatnonzero(seeds.lengths) if are_few else np.empty(0, np.int64)
     first, second = usable[np.array(np.triu_indices(len(usable), 1))]
     state = Merging(
         labels=np.arange(count),
         threshold=0.0,
         rule=rule,
         demand=rule.demand,
-        linkage=Linkage(seeds, comparer, rule.demand.closeness),
+        linkage=Linkage(seeds, comparer, rule.demand.closeness, stages),
         index=comparer.index(seeds, rule.search(comparer.residues)),
         weights=weights,
         line=np.arange(count),
@@ -75,7 +77,10 @@ def _adjust_threshold(state: Merging, reserve: float) -> None:
 def _consolidate(state: Merging, least_length_ratio: float) -> None:
     sizes = np.bincount(state.labels, minlength=len(state.labels))
     groups = Groups(state.line, offsets_of(sizes), sizes)
-    _gather_leads(state, groups)
+    doubled = sizes >= 2 * state.size_when_asked
+    state.size_when_asked[doubled] = sizes[doubled]
+    state.failures.forget(lambda one, other: doubled[one] | doubled[other])
+    _gather_leads(state, groups, doubled)
     first, second, promise = _candidates(state, sizes)
     needed = state.demand.between(sizes[first], sizes[second])
     untried = needed < state.failures.get(first, second, np.inf)
@@ -94,11 +99,9 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
             return
 
 
-def _gather_leads(state: Merging, groups: Groups) -> None:
-    """Let some seeds of each cluster that has doubled since it last asked search for relatives outside it."""
+def _gather_leads(state: Merging, groups: Groups, due: np.ndarray) -> None:
+    """Let some seeds of each cluster that is due search for relatives outside it."""
     labels, seeds, comparer = state.labels, state.linkage.seeds, state.linkage.comparer
-    due = groups.sizes >= 2 * state.size_when_asked
-    state.size_when_asked[due] = groups.sizes[due]
     cluster = labels[state.line]
     askers = state.rule.askers + groups.sizes[cluster] // tuned.SEEDS_PER_FURTHER_ASKER
     asking = np.sort(
@@ -144,4 +147,4 @@ def _merge(state: Merging, sizes: np.ndarray, first: np.ndarray, second: np.ndar
     labels = target[state.labels]
     state.line = state.line[np.argsort((2 * labels + (labels != state.labels))[state.line], kind="stable")]
     state.labels = labels
-    state.linkage.known.drop_within(labels)
+    state.linkage.known.forget(lambda one, other: labels[one] == labels[other])

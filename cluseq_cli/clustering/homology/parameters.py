@@ -144,7 +144,7 @@ class Demand(NamedTuple):
         independent = np.sqrt(np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS))
         size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
         # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
-        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / HUGE_FAMILY, 1))
+        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / MOST_SEEDS, 1))
         return self.floor + self.pair / independent + self.caution / (1 + size) + at_stake
 
 
@@ -176,10 +176,10 @@ STRICTNESS = {
 }
 FEW_FAMILIES = 30  # call for no caution
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
-TINY_INPUT_EVIDENCE = 5.0  # above the log of the number of pairs: under one false merge in 100 tiny inputs
+TINY_INPUT_EVIDENCE = 4.0  # above the log of the pairs of clusters: about one false merge in 100 tiny inputs
 MOST_SEEDS = 100  # more in a cluster wear luck down no further
+STAKE = 0.8  # nats for each factor of e by which the smaller cluster passes that
 LARGE_FAMILY = 200  # seeds; clusters this large are few in any input, and need half the caution
-HUGE_FAMILY, STAKE = 500, 1.5  # seeds, and nats for each factor of e beyond
 
 # Passes of merging: the least ratio of the clusters' lengths, and nats held back. Like lengths go first,
 # so that two domains each gather before a protein joins them; weak merges go last, between whole clusters.
@@ -188,7 +188,8 @@ FEW_SEEDS = 50  # up to this many, every pair is a candidate
 SEEDS_PER_FURTHER_ASKER = 30
 USUAL_CELLS = 500 * 500  # a longer pair of seeds needs a better hit to be worth aligning
 
-SAMPLE_STAGES = (3, 6, 12, 32, 96, 256)  # pairs aligned, while the answer is in doubt
+# Pairs aligned, while the answer is in doubt. Placing stops after the first, and few seeds skip them.
+FIRST_STAGES, LATER_STAGES = (3, 6, 12), (32, 96, 256)
 SMALL_SAMPLE = 12  # this many are always on offer
 PAIRS_PER_SEED = 3  # beyond that; more would only repeat what each seed says
 DOUBT = 2.2  # standard errors

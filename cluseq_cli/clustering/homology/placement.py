@@ -70,5 +70,5 @@ def _would_merge(model: Model, strays: Sequences, trees: np.ndarray, comparer: C
     order, offsets = group(np.concatenate((model.owners, own)), model.forest.size + strays.size)
     groups = Groups(order, offsets, np.diff(offsets))
     demand = tuned.Demand(**model.rule)
-    linkage = Linkage(everything, comparer, demand.closeness, most_pairs=tuned.SMALL_SAMPLE)
+    linkage = Linkage(everything, comparer, demand.closeness, tuned.FIRST_STAGES)
     return linkage.judge(groups, own, trees, demand.between(1, groups.sizes[trees])).merge
