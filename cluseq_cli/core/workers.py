@@ -34,12 +34,23 @@ class Workers:
                 self._progress(doing, finished, len(batches))
             yield result
 
+    def map_nearby(
+        self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
+    ) -> Iterator[Result]:
+        """Like `map`, for steps too brief to be shown or sent to another machine."""
+        if len(batches) < 2 or self.threads == 1:
+            return map(partial(function, *shared), batches)
+        return Workers._run(self, function, shared, batches)
+
     def _run(
         self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
     ) -> Iterator[Result]:
-        # Kernels never run on the main thread, which stays free to answer Ctrl-C.
+        # Long kernels never run on the main thread, which stays free to answer Ctrl-C.
         return self._pool.map(partial(function, *shared), batches)
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads)
+
+
+ONE_THREAD = Workers(1)  # for `map_nearby` inside a batch

@@ -10,13 +10,15 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.kernels import kernel
-from cluseq_cli.core.ragged import group, offsets_of, span_indices
+from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of, spans
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import grams_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import FREE, Tree, add_grams, new_tree, predict, slot_of
 
 _TABLE_CELLS = 8_000_000  # grams times trees held at once
+_BATCH_SYMBOLS = 200_000
 _LEAST_RATIO = np.float32(1e-12)  # keeps scores finite where an unsmoothed tree rules a symbol out
 
 
@@ -36,11 +38,10 @@ class Profiles(NamedTuple):
     def take(self, rows: np.ndarray) -> "Profiles":
         """Keep the listed rows, and only the columns that they use."""
         widths = self.offsets[rows + 1] - self.offsets[rows]
-        entries = span_indices(self.offsets[rows], widths)
-        columns, used = self.columns[entries], np.zeros(len(self.grams), bool)
+        columns, counts = (spans(each, self.offsets[rows], widths) for each in (self.columns, self.counts))
+        used = np.zeros(len(self.grams), bool)
         used[columns] = True
-        columns = (np.cumsum(used) - 1).astype(np.uint32)[columns]
-        counts = self.counts[entries]
+        columns = (np.cumsum(used) - 1).astype(np.uint32).take(columns)
         return Profiles(self.grams[used], offsets_of(widths), columns, counts, self.lengths[rows])
 
 
@@ -112,21 +113,21 @@ def _tally_trees(
     return offsets, columns[:filled], counts[:filled]
 
 
-def score_profiles(forest: Forest, estimator: Estimator, profiles: Profiles) -> np.ndarray:
+def score_profiles(forest: Forest, estimator: Estimator, profiles: Profiles, workers: Workers) -> np.ndarray:
     """Return the log likelihood ratio to the background of each whole sequence (row) under each tree."""
     grams = profiles.grams
     chances = estimator.background[grams & estimator.masks[0]]
     step = max(_TABLE_CELLS // max(len(grams), 1), 1)
     scores = np.empty((profiles.size, forest.size), np.float32)
-    tree = _table_for(forest, estimator)
+    tree, batches = _table_for(forest, estimator), batches_by_cost(profiles.lengths, _BATCH_SYMBOLS)
     for first in range(0, forest.size, step):
         block = forest._replace(offsets=forest.offsets[first : first + step + 1])
         table = _predict_all(tree, block, estimator, grams)
         table /= chances
         np.log(np.maximum(table, _LEAST_RATIO, out=table), out=table)
-        sums = np.zeros((profiles.size, block.size), np.float32)
-        _sum_rows(profiles, np.ascontiguousarray(table.T), sums)
-        scores[:, first : first + step] = sums
+        sums = workers.map_nearby(_sum_rows, (profiles, np.ascontiguousarray(table.T)), batches)
+        for (start, stop), part in zip(batches, sums, strict=True):
+            scores[start:stop, first : first + step] = part
     return scores
 
 
@@ -156,26 +157,52 @@ def _predict_all(tree: Tree, forest: Forest, estimator: Estimator, grams: np.nda
 
 
 @kernel
-def _sum_rows(profiles: Profiles, table: np.ndarray, sums: np.ndarray) -> None:
-    starts, columns, counts = profiles.offsets, profiles.columns, profiles.counts
+def _sum_rows(profiles: Profiles, table: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
+    starts, columns, counts = profiles.offsets[batch[0] :], profiles.columns, profiles.counts
+    sums = np.zeros((batch[1] - batch[0], table.shape[1]), np.float32)
     for row in range(len(sums)):
         for entry in range(starts[row], starts[row + 1]):
             column, count = columns[entry], np.float32(counts[entry])
             for tree in range(table.shape[1]):
                 sums[row, tree] += count * table[column, tree]
+    return sums
 
 
 def score_left_out(
-    forest: Forest, estimator: Estimator, profiles: Profiles, members: Members, *, is_pruned: bool = False
+    forest: Forest,
+    estimator: Estimator,
+    profiles: Profiles,
+    members: Members,
+    workers: Workers,
+    *,
+    is_pruned: bool = False,
 ) -> np.ndarray:
     """Score each member as `score_profiles` does, but with its own counts taken out of its tree."""
     order, bounds = group(members.tree, members.tree_count)
-    scores = np.empty(len(order))
+    rows, scores = members.sequence[order], np.empty(len(order))
     # Taking a member out of a pruned tree also enters the grams that the tree has lost.
-    tree = _table_for(forest, estimator, len(profiles.grams) if is_pruned else 0)
-    rows = members.sequence[order]
-    scores[order] = _score_left_out(tree, forest, estimator, profiles, rows, bounds)
+    shared = forest, estimator, profiles, rows, bounds, len(profiles.grams) if is_pruned else 0
+    symbols = np.bincount(members.tree, profiles.lengths[members.sequence], members.tree_count)
+    batches = batches_by_cost(symbols + np.diff(forest.offsets), _BATCH_SYMBOLS)
+    scores[order] = np.concatenate([scores[:0], *workers.map_nearby(_left_out_of_trees, shared, batches)])
     return scores
+
+
+def _left_out_of_trees(
+    forest: Forest,
+    estimator: Estimator,
+    profiles: Profiles,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    spare_grams: int,
+    batch: tuple[int, int],
+) -> np.ndarray:
+    first, stop = batch
+    block = forest._replace(offsets=forest.offsets[first : stop + 1])
+    rows, bounds = rows[bounds[first] : bounds[stop]], bounds[first : stop + 1] - bounds[first]
+    return _score_left_out(
+        _table_for(block, estimator, spare_grams), block, estimator, profiles, rows, bounds
+    )
 
 
 @kernel

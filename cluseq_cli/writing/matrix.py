@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 
 from cluseq_cli.core.wording import escaped
+from cluseq_cli.writing.numbers import spelt
 from cluseq_cli.writing.tables import Table
 
 _PHYLIP_NAME_WIDTH = 10
@@ -24,7 +25,7 @@ def write_matrix(
     if matrix_format == "json":
         stream.write(f'{{"ids": {json.dumps(names)},\n "values": [')
         for number, row in enumerate(rows):
-            stream.write(f"{',' if number else ''}\n  [{_spelt(row, ', ')}]")
+            stream.write(f"{',' if number else ''}\n  [{spelt(row, ', ')}]")
         stream.write("\n]}\n")
         return
     names = list(map(escaped, names))
@@ -36,8 +37,4 @@ def write_matrix(
         gap = "\t"
         stream.write(gap.join(["id", *names]) + "\n")
     for name, row in zip(names, rows, strict=True):
-        stream.write(f"{name}{gap}{_spelt(row, gap)}\n")
-
-
-def _spelt(row: np.ndarray, gap: str) -> str:
-    return gap.join(["%.6g" if row.dtype.kind == "f" else "%d"] * len(row)) % tuple(row.tolist())
+        stream.write(f"{name}{gap}{spelt(row, gap)}\n")

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from json.encoder import encode_basestring
 from typing import IO, Any
@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from cluseq_cli.core.wording import escaped
+from cluseq_cli.writing.numbers import spelt
 
 _ROWS_AT_ONCE = 1 << 16
 _FORMULA = re.compile(r'\s*[=+\-@"]')  # a spreadsheet strips the quote, and may then find a formula
@@ -76,33 +77,28 @@ def _slices(table: Table) -> Iterator[list[Column]]:
 
 def _tsv_cells(column: Column) -> Sequence[str]:
     if isinstance(column, np.ndarray):
-        return _numbers(column, lambda value: "" if math.isnan(value) else str(value))
+        return _tsv_numbers(column)
     if not isinstance(column, Text):
         return column if "".join(column).isprintable() else list(map(escaped, column))
     cells = _tsv_cells(column.cells if column.joiner is None else list(map(column.joiner.join, column.cells)))
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells] if column.descriptive else cells
 
 
+def _tsv_numbers(column: np.ndarray) -> list[str]:
+    cells = spelt(column, ",").replace("null", "").split(",")
+    for row in np.flatnonzero(np.isinf(column)).tolist():
+        cells[row] = str(column[row])
+    return cells
+
+
 def _json_cells(column: Column) -> Iterable[str]:
     if isinstance(column, np.ndarray):
-        return _numbers(column, lambda value: "null")
+        return spelt(column, ",").split(",")
     if not isinstance(column, Text):
         return map(encode_basestring, column)
     if column.joiner is None:
         return map(encode_basestring, column.cells)
     return [f"[{', '.join(map(encode_basestring, cell))}]" if cell else "[]" for cell in column.cells]
-
-
-def _numbers(column: np.ndarray, spell_non_finite: Callable[[float], str]) -> list[str]:
-    """Spell each distinct value once: whole numbers in full, and others to six figures."""
-    distinct, inverse = np.unique(column + 0.0, return_inverse=True)
-    spelt = [
-        (f"{value:.0f}" if value.is_integer() else f"{value:.6g}")
-        if math.isfinite(value)
-        else spell_non_finite(value)
-        for value in distinct.tolist()
-    ]
-    return np.array(spelt, object)[inverse].tolist()
 
 
 def _safe_json(text: str) -> str:

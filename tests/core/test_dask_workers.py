@@ -149,9 +149,9 @@ def test_a_scheduler_without_workers(monkeypatch):
 
 def test_workers_with_another_version(monkeypatch, cluster, workers):
     monkeypatch.setattr(dask_workers, "__version__", "99")
-    with pytest.raises(CluseqError, match="install cluseq 99"):
+    with pytest.raises(CluseqError, match="needs cluseq 99"):
         dask_workers.DaskWorkers(cluster.scheduler_address)
-    with pytest.raises(CluseqError, match="install cluseq 99"):
+    with pytest.raises(CluseqError, match="needs cluseq 99"):
         list(workers.map(abs, (), [1], ""))
 
 

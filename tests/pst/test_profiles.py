@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_tree import ALPHABET, encoded, model_of, texts, twin_of
 
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst import profiles as module
 from cluseq_cli.pst.counting import grams_of
 from cluseq_cli.pst.forest import Members
@@ -50,21 +51,23 @@ def test_trees_equal_those_counted_from_the_sequences(parameters, groups):
 @given(shapes, families, st.sampled_from([1, 1_000_000]))
 def test_scores_match_the_plain_tree(monkeypatch, parameters, groups, cells):
     monkeypatch.setattr(module, "_TABLE_CELLS", cells)
+    monkeypatch.setattr(module, "_BATCH_SYMBOLS", cells)
     model, every, profiles, _ = prepared(parameters, groups)
     expected = [[sum(twin_of(model, group).log_ratios(text)) for group in groups] for text in every]
-    assert score_profiles(model.forest, model.estimator, profiles) == pytest.approx(
+    assert score_profiles(model.forest, model.estimator, profiles, Workers(2)) == pytest.approx(
         np.array(expected), abs=1e-3
     )
 
 
-@given(shapes, families)
-def test_a_member_is_scored_by_the_tree_of_the_others(parameters, groups):
+@given(shapes, families, st.sampled_from([1, 1_000_000]))
+def test_a_member_is_scored_by_the_tree_of_the_others(monkeypatch, parameters, groups, symbols):
+    monkeypatch.setattr(module, "_BATCH_SYMBOLS", symbols)
     model, _, profiles, members = prepared(parameters, groups)
     expected = [
         sum(twin_of(model, group[:at] + group[at + 1 :]).log_ratios(text))
         for group in groups
         for at, text in enumerate(group)
     ]
-    assert score_left_out(model.forest, model.estimator, profiles, members) == pytest.approx(
+    assert score_left_out(model.forest, model.estimator, profiles, members, Workers(2)) == pytest.approx(
         expected, abs=1e-3
     )

@@ -60,7 +60,7 @@ def test_a_table_without_rows():
 
 def test_numbers_are_short_but_positions_exact():
     numbers = np.array([123456789, 1 / 3, -0.0, 1e-9, -np.inf])
-    assert written({"x": numbers}).split() == ["x", "123456789", "0.333333", "0", "1e-09", "-inf"]
+    assert written({"x": numbers}).split() == ["x", "123456789", "0.333333", "0", "1e-9", "-inf"]
 
 
 def test_the_representative_is_the_best_member_and_ties_go_by_content():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.ragged import group
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.profiles import Profiles, score_left_out
@@ -23,7 +24,12 @@ _DEVIATIONS_PER_MEDIAN = 1.4826  # of a normal distribution, from its median abs
 
 
 def fit_smoothing(
-    parameters: TreeParameters, estimator: Estimator, forest: Forest, profiles: Profiles, members: Members
+    parameters: TreeParameters,
+    estimator: Estimator,
+    forest: Forest,
+    profiles: Profiles,
+    members: Members,
+    workers: Workers,
 ) -> TreeParameters:
     """Step each depth's weight while left-out members are predicted better. A useless depth fades away."""
     if not any(parameters.smoothing):  # the paper's estimate has no weights
@@ -32,7 +38,7 @@ def fit_smoothing(
     members = Members(members.sequence[few], members.tree[few], members.tree_count)
 
     def fit(weights: np.ndarray) -> float:
-        return score_left_out(forest, estimator._replace(smoothing=weights), profiles, members).sum()
+        return score_left_out(forest, estimator._replace(smoothing=weights), profiles, members, workers).sum()
 
     weights = estimator.smoothing
     best = fit(weights)

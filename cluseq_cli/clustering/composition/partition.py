@@ -6,6 +6,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.ragged import group
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
@@ -33,11 +34,13 @@ class Terms(NamedTuple):
     passes: int  # of reassignment after a merge, at most
 
 
-def score_clusters(estimator: Estimator, profiles: Profiles, members: Members) -> np.ndarray:
+def score_clusters(
+    estimator: Estimator, profiles: Profiles, members: Members, workers: Workers
+) -> np.ndarray:
     """Score every row against every cluster. Without leaving it out, a member would never leave its own."""
     forest = forest_of(profiles, members)
-    scores = score_profiles(forest, estimator, profiles)
-    scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members)
+    scores = score_profiles(forest, estimator, profiles, workers)
+    scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members, workers)
     return scores
 
 
@@ -56,18 +59,27 @@ class Partition:
         labels: np.ndarray,
         terms: Terms,
         random: np.random.Generator,
+        workers: Workers,
     ) -> None:
         self.estimator, self.profiles, self.terms, self.random = estimator, profiles, terms, random
-        self.labels = without_gaps(labels)
-        self.scores = score_clusters(estimator, profiles, Members.from_labels(self.labels))
+        self.labels, self.workers = without_gaps(labels), workers
+        self.scores = score_clusters(estimator, profiles, Members.from_labels(self.labels), workers)
 
     @classmethod
     def seeded(
-        cls, estimator: Estimator, profiles: Profiles, seeds: int, terms: Terms, random: np.random.Generator
+        cls,
+        estimator: Estimator,
+        profiles: Profiles,
+        seeds: int,
+        terms: Terms,
+        random: np.random.Generator,
+        workers: Workers,
     ) -> "Partition":
         """Deal the rows out to `seeds` trees. Chance gives each a leaning, which the passes then amplify."""
         seeds = max(min(seeds, profiles.size // _SMALLEST_SEED), min(profiles.size // 2, 2), 1)
-        partition = cls(estimator, profiles, random.permutation(profiles.size) % seeds, terms, random)
+        partition = cls(
+            estimator, profiles, random.permutation(profiles.size) % seeds, terms, random, workers
+        )
         for _ in range(_EVEN_PASSES):
             # A larger tree predicts everything better, and would swallow the others before they take shape.
             head_starts = partition.scores.sum(axis=0) / profiles.lengths.sum()
@@ -90,7 +102,9 @@ class Partition:
         changed[labels[moved]] = changed[self.labels[moved]] = True
         filled = np.bincount(labels, minlength=self.size) > 0
         members = Members.from_labels(without_gaps(np.where(changed[labels], labels, UNCLUSTERED)))
-        self.scores[:, changed & filled] = score_clusters(self.estimator, self.profiles, members)
+        self.scores[:, changed & filled] = score_clusters(
+            self.estimator, self.profiles, members, self.workers
+        )
         self.labels, self.scores = without_gaps(labels), self.scores[:, filled]
 
     def reassign(self, fewest: int = 1) -> None:
@@ -176,7 +190,8 @@ class Partition:
         return marked
 
     def _left_out(self, members: Members) -> np.ndarray:
-        return score_left_out(forest_of(self.profiles, members), self.estimator, self.profiles, members)
+        forest = forest_of(self.profiles, members)
+        return score_left_out(forest, self.estimator, self.profiles, members, self.workers)
 
 
 def _cheapest_pairs(costs: np.ndarray, allowed: np.ndarray) -> list[tuple[int, int]]:

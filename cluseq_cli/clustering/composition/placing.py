@@ -8,7 +8,7 @@ from cluseq_cli.clustering.composition.pieces import Pieces
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import batches_by_cost
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.core.workers import ONE_THREAD, Workers
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.profiles import score_profiles
 
@@ -47,7 +47,7 @@ def _score_batch(model: Model, pieces: Pieces, budget: int, every_pair: bool, ba
 
 def _score_pieces(model: Model, pieces: Pieces, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     profiles = pieces.profiles(model.estimator, chosen)
-    scores = score_profiles(model.forest, model.estimator, profiles)
+    scores = score_profiles(model.forest, model.estimator, profiles, ONE_THREAD)
     scores -= kind_of(model).baselines(model.estimator, profiles)[:, None]
     return scores, profiles.lengths
 

@@ -9,7 +9,7 @@ from cluseq_cli.clustering.composition.kinds import Kind, perplexity
 from cluseq_cli.clustering.composition.partition import Partition, Terms, score_clusters, without_gaps
 from cluseq_cli.clustering.loop import State, Steps
 from cluseq_cli.core.clustering import UNCLUSTERED
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.core.workers import ONE_THREAD, Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.profiles import Profiles, forest_of
@@ -65,11 +65,15 @@ def _is_fresh(search: Search, rows: np.ndarray) -> bool:
 
 def divide(search: Search, groups: list[tuple[np.ndarray, int]], *, only_apart: bool) -> None:
     """Turn each (rows, number of seeds) into clusters: one for each seed, or only those that lie apart."""
-    batches = [(*group, search.random.integers(1 << 62)) for group in groups]
+    batches = [(*group, int(search.random.integers(1 << 62))) for group in groups]
     shared = (search.estimator, search.profiles, search.terms, only_apart)
-    divided = search.workers.map(_parts_of, shared, batches, "seeding")
-    for (rows, _), parts in zip(groups, divided, strict=True):
-        search.labels[rows] = search.size + parts
+    # A group with most of the rows would keep one thread busy alone, so its own steps share the threads.
+    is_most = [2 * len(rows) > sum(len(other) for other, _ in groups) for rows, _ in groups]
+    others = [batch for batch, most in zip(batches, is_most, strict=True) if not most]
+    divided = search.workers.map(_parts_of, shared, others, "seeding")
+    for batch, most in zip(batches, is_most, strict=True):
+        parts = _parts_of(*shared, batch, search.workers) if most else next(divided)
+        search.labels[batch[0]] = search.size + parts
 
 
 def _parts_of(
@@ -78,10 +82,11 @@ def _parts_of(
     terms: Terms,
     only_apart: bool,
     batch: tuple[np.ndarray, int, int],
+    workers: Workers = ONE_THREAD,
 ) -> np.ndarray:
     rows, seeds, random_seed = batch
     partition = Partition.seeded(
-        estimator, profiles.take(rows), seeds, terms, np.random.default_rng(random_seed)
+        estimator, profiles.take(rows), seeds, terms, np.random.default_rng(random_seed), workers
     )
     if only_apart:
         partition.consolidate()
@@ -94,7 +99,7 @@ def reassign(search: Search) -> None:
     if len(rows):
         profiles = search.profiles.take(rows)
         search.partition = Partition(
-            search.estimator, profiles, search.labels[rows], search.terms, search.random
+            search.estimator, profiles, search.labels[rows], search.terms, search.random, search.workers
         )
         search.partition.reassign()
 
@@ -111,9 +116,11 @@ def adjust_threshold(search: Search) -> None:
         return
     profiles, members = search.profiles, search.members
     forest = forest_of(profiles, members)
-    search.parameters = fit_smoothing(search.parameters, search.estimator, forest, profiles, members)
+    search.parameters = fit_smoothing(
+        search.parameters, search.estimator, forest, profiles, members, search.workers
+    )
     search.estimator = search.estimator._replace(smoothing=np.array(search.parameters.smoothing, np.float32))
-    scores = score_clusters(search.estimator, profiles, members)
+    scores = score_clusters(search.estimator, profiles, members, search.workers)
     noise = _is_noise(search, forest, scores[members.sequence, members.tree])
     scores -= search.kind.baselines(search.estimator, profiles)[:, None]
     own = scores[members.sequence, members.tree]

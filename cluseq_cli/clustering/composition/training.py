@@ -39,7 +39,7 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
     trees = np.repeat(np.arange(len(samples)), list(map(len, samples)))
     readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
     sampled = Members(readable, trees[readable], len(samples))
-    parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled)
+    parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled, workers)
     model = replace(model, parameters=parameters).with_trees(forest)
     return with_thresholds(model, profiles, sampled, settings.tree, workers)
 
@@ -49,7 +49,9 @@ def with_thresholds(
 ) -> Model:
     """Prune the trees first: the thresholds of whole trees would turn away the members of pruned ones."""
     forest, kind = prune_forest(model.forest, model.estimator, cap, workers), kind_of(model)
-    scores = score_left_out(forest, model.estimator, profiles, members, is_pruned=cap.max_bytes is not None)
+    scores = score_left_out(
+        forest, model.estimator, profiles, members, workers, is_pruned=bool(cap.max_bytes)
+    )
     scores -= kind.baselines(model.estimator, profiles)[members.sequence]
     rates, slack = Thresholds.of(scores, profiles.lengths[members.sequence], members, kind.leeway)
     return model.with_trees(forest, rates, slack=slack)

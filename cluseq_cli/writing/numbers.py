@@ -1,0 +1,19 @@
+"""Numbers as text, in bulk."""
+
+import numpy as np
+import orjson
+
+_FIGURES = 6
+_EXACT_POWERS = 10.0 ** np.arange(23)  # dividing by a higher one would leave a trail of digits
+
+
+def spelt(values: np.ndarray, gap: str) -> str:
+    """Join numbers, each to six figures or to its whole part. What is not finite becomes `null`."""
+    if values.dtype.kind == "f":
+        values = values.astype(np.float64)
+        with np.errstate(all="ignore"):
+            decimals = np.nan_to_num(_FIGURES - 1 - np.floor(np.log10(np.abs(values))))
+        scales = _EXACT_POWERS[decimals.clip(0, len(_EXACT_POWERS) - 1).astype(np.intp)]
+        values = np.rint(values * scales) / scales + 0.0  # the sum turns -0 into 0
+    listed = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return f"{listed[1:-1]},".replace(".0,", ",")[:-1].replace(",", gap)
