@@ -10,7 +10,7 @@ from cluseq_cli.core import limits
 from cluseq_cli.reading.files import TextFile
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+[]{]|\{\s*+["}])')
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([][{}])')
+_STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([][{}])')
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
 
 

@@ -13,7 +13,7 @@ _SAMPLED_CHARACTERS = 1000  # of each
 
 _FORMAT_STARTS = {
     # Stray lines before the first header do not make it text: the reader points them out.
-    "fasta": re.compile(r"(?:\s*+;.*+)*+\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
+    "fasta": re.compile(r"(?>(?:\s*+;.*+)*)\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
     "fastq": re.compile(r"\s*+@.*+\n(?:[A-Za-z*. -]*+\n)+\+|\s*+@.*+\n[ACGTUNacgtun]++\s*+\Z"),
     "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}\S+ +\d+ (?:bp|aa)\b"),
     "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\.(?!\s*+XX)"),  # EMBL holds proteins too

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+|&#?\w+;")
 # What may repeat the visible words without being them: scripts, menus, comments, tags and link targets.
 _UNSEEN = re.compile(
-    r"<(script|style|nav|footer|aside)\b(?:[^<]++|<(?!/?\1\b))*+</\1>|<!--(?:[^-<]++|-(?!->))*+-->"
+    r"<(script|style|nav|footer|aside)\b(?>(?:[^<]++|<(?!/?\1\b))*)</\1>|<!--(?>(?:[^-<]++|-(?!->))*)-->"
     r"|</?[a-z][^<>]*+>|\]\([^()\s]*+\)",
     re.IGNORECASE,
 )

@@ -20,8 +20,9 @@ from cluseq_cli.reading.times import MONTHS, read_times
 IDLE_SECONDS = 30 * 60  # a longer pause starts a new session
 # The common log format; the combined one adds to its end, and a virtual host may stand before it.
 ACCESS_LINE = re.compile(
-    r"(?:[\w.-]++:\d++ )?+"
-    r'(\S++) \S++ [^[]++\[(\d\d/\w{3}/\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d{4})\] "((?:[^"\\]++|\\.)*+)" [\d-]'
+    r"(?>(?:[\w.-]++:\d++ )?)"
+    r"(\S++) \S++ [^[]++\[(\d\d/\w{3}/\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d{4})\] "
+    r'"((?>(?:[^"\\]++|\\.)*))" [\d-]'
 )
 
 

@@ -14,7 +14,7 @@ from cluseq_cli.reading.files import TextFile
 
 _DELIMITERS = "\t;,"  # the first wins a tie: cells often hold commas, and seldom tabs
 _TOP_ROWS = 50  # a header lies within this many rows
-_QUOTED_CELL = re.compile(r'(?<![^,;\n ])"(?:[^"]++|"")*+"(?![^,;\n ])')
+_QUOTED_CELL = re.compile(r'(?<![^,;\n ])"(?>(?:[^"]++|"")*)"(?![^,;\n ])')
 _QUOTED_TSV = re.compile(r'"[^"\t\n]*"\t"[^"\t\n]*"[\t\n]')  # as R writes it
 
 

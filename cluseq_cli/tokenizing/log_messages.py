@@ -21,9 +21,9 @@ _ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
 
 # The fields of a header.
 _STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
-_TIME = rf"{_STAMP}(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*+"
-_GROUP = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"  # a thread, a request or a level, in brackets
-_LOGGER = r"[\w$]++(?:\.[\w$]++)++(?<!Exception)(?<!Error)"
+_TIME = rf"{_STAMP}(?>(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*)"
+_GROUP = r"\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]"  # a thread, a request or a level, in brackets
+_LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
 _PROCESS = r"[^\s:\[]++\[0\](?: \([^)]*+\))?:"
 _HOST_AND_TAG = r"(?![A-Z][a-z]+ )[^\s:]++ \S+:(?= )"
 _MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
@@ -31,14 +31,14 @@ _MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?
 _ENVELOPE = "|".join(
     [
         rf"{_MONTH_STAMP}(?:(?:[^\s:\[]++ ){{1,3}}{_PROCESS}|{_HOST_AND_TAG})",  # RFC 3164
-        rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?:{_GROUP})++)",  # RFC 5424
+        rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?>(?:{_GROUP})+))",  # RFC 5424
         rf"0:0:0:0 {_HOST_AND_TAG}",  # an RFC 3339 time with its offset
         rf"{_TIME} (?:[^\s:]++ )?{_PROCESS}",
         r'\S++ \S++ \S++ \[0:0:0:0 0\](?= ")',  # the common log format
     ]
 )
 # Before its level a header holds no prose: names in capitals, and at most one other name.
-_BEFORE_LEVEL = rf"(?:[ \t,:|-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b)*+"
+_BEFORE_LEVEL = rf"(?>(?:[ \t,:|-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b)*)"
 _LEVEL = (
     rf"(?:{_BEFORE_LEVEL}(?:[a-z][\w.-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
     rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
@@ -46,18 +46,18 @@ _LEVEL = (
 )
 _LATE_FIELD = (
     rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
-    r"|0(?:[:#]0)*+(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
+    r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
     rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*])|[\w.]++(?= - ))"
 )
 _HEADER = re.compile(
-    rf"\s*+(?:{_ENVELOPE})?(?: *+(?:{_LEVEL}|{_TIME}|\[{_ANY_LEVEL} *\])(?:{_LATE_FIELD})*+)?[ \t,:]*+"
+    rf"\s*+(?:{_ENVELOPE})?(?: *+(?:{_LEVEL}|{_TIME}|\[{_ANY_LEVEL} *\])(?>(?:{_LATE_FIELD})*))?[ \t,:]*+"
 )
 
 # In a record of named fields these hold the message, and those after them say what happened too.
 _MESSAGE_KEYS = "msg|message|event|log|text"
 KIND_KEY = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
 _FIELDS = re.compile(r'\{\s*"|[\w.]+=')
-_QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
+_QUOTED = r'"((?>(?:[^"\\]++|\\.)*))"'
 _MESSAGE_FIELD = re.compile(rf'(?<![\w.-])(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}', re.I)
 _BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|(?=[,;]| \w+=| ?$)"""
 _FIELD_VALUE = re.compile(rf"""(=|" ?: ?|, \w++: (?="))(?:{_QUOTED}|'[^'\s]*+'|(?<==)(?:{_BARE_VALUE}))""")
@@ -65,8 +65,8 @@ _FIELD_VALUE = re.compile(rf"""(=|" ?: ?|, \w++: (?="))(?:{_QUOTED}|'[^'\s]*+'|(
 _HEX = "(?:0|[a-fA-F]{1,4})"
 _HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
 _WORDY_VALUE = re.compile(
-    rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?:::?{_HEX}){{3,}}+"
-    rf"|(?<=.){_HOST}{{2,}}+|{_HOST}++(?=:0)|(?<=0 \(){_HOST}++|[a-f]{{7,}}+|[A-F]{{7,}}+"
+    rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
+    rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
     r"|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
 )
@@ -74,18 +74,18 @@ _UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|h
 _ITEM = rf"0{_UNIT}(?:[?&][^\s\"]++)?"
 _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
-    rf"(?:<(?=0 ))?{_ITEM}(?:{_BETWEEN}(?:{_ITEM}|[(\[](?:{_BETWEEN}{_ITEM})*+{_BETWEEN}[)\]]))*+"
+    rf"(?:<(?=0 ))?{_ITEM}(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
 )
 # A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
 _QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))")
-_REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1++")
+_REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1+")
 
 # Scripts written without spaces make words of their own, so that a name among them stands apart.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = r"""!"#&'()*,.:;<=>?\[\\\]^`{|}""" + "\u2010-\u2027\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f"
 _PART = f"[^ 0{_MARKS}{_UNSPACED}]++"
 _PUNCTUATION = re.compile(f" ?[{_MARKS}][ {_MARKS}]*+")
-_TOKEN = re.compile(rf"{_PART}(?:[.']{_PART})*+|0|{_PUNCTUATION.pattern}|[{_UNSPACED}]++")
+_TOKEN = re.compile(rf"{_PART}(?>(?:[.']{_PART})*)|0|{_PUNCTUATION.pattern}|[{_UNSPACED}]++")
 LETTER = re.compile(r"[^\W\d_]")
 
 

@@ -23,7 +23,7 @@ from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens, distinct
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
 _END = b"\xff"  # between records: UTF-8 never uses this byte
 # JSON writers spell letters beyond ASCII so. Control characters and quotes stay as they are.
-_ESCAPES = re.compile(rb"\\u(?!00[0-2])[0-9a-fA-F]{4}(?:\\u(?!00)[0-9a-fA-F]{4})*+")
+_ESCAPES = re.compile(rb"\\u(?!00[0-2])[0-9a-fA-F]{4}(?:\\u(?!00)[0-9a-fA-F]{4})*")
 
 # What a byte can be, as bits. A joiner belongs to a word only if a letter follows it.
 _LETTER, _JOINER, _DIGIT, _SLASH = 1, 2, 4, 8
