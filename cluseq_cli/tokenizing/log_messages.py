@@ -1,8 +1,11 @@
-"""From the shape of a log line to the tokens of its message. In a shape, `0` is the only digit left."""
+"""From the shape of a log line to the tokens of its message.
+
+In a shape every value is `0`, except that a Unix time is `1`. No other digit is left.
+"""
 
 import re
 
-VALUE = "0"
+VALUE, UNIX_TIME = "0", "1"
 # What tells messages apart comes early, and these bounds keep the work on a huge record small.
 MOST_TOKENS = 160
 _MOST_CHARACTERS = 8000
@@ -26,6 +29,8 @@ _GROUP = r"\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]"  # a thread, a request or a lev
 _LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
 _PROCESS = r"[^\s:\[]++\[0\](?: \([^)]*+\))?:"
 _HOST_AND_TAG = r"(?![A-Z][a-z]+ )[^\s:]++ \S+:(?= )"
+# A record that starts with its number may name its source in plain words, before its time.
+_NUMBERED = re.compile(r"0 (?:[a-z0][\w.-]*+ ){1,5}1 (?=.*[^\W\d])")
 _MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
 # Headers of the standard forms, which may name a host and a program in plain words.
 _ENVELOPE = "|".join(
@@ -34,43 +39,57 @@ _ENVELOPE = "|".join(
         rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?>(?:{_GROUP})+))",  # RFC 5424
         rf"0:0:0:0 {_HOST_AND_TAG}",  # an RFC 3339 time with its offset
         rf"{_TIME} (?:[^\s:]++ )?{_PROCESS}",
+        r"0:0:0(?::0)? std(?:out|err) [FP](?= )",  # a container's stream
+        rf"0:[A-Z] {_TIME} [-*#.](?= )",  # a process with its role, and a mark for the level
+        rf"(?:{_TIME} +[VDIWEF] |(?:{_TIME} +)?[VDIWEF]/)[^:]{{1,40}}:",  # a letter for the level, and a tag
         r'\S++ \S++ \S++ \[0:0:0:0 0\](?= ")',  # the common log format
     ]
 )
 # Before its level a header holds no prose: names in capitals, and at most one other name.
-_BEFORE_LEVEL = rf"(?>(?:[ \t,:|-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b)*)"
+_BEFORE_LEVEL = (
+    rf"(?>(?:[ \t,:|@-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b|[A-Z](?=, \[))*)"
+)
 _LEVEL = (
-    rf"(?:{_BEFORE_LEVEL}(?:[a-z][\w.-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
+    rf"(?:{_BEFORE_LEVEL}(?:[a-z][\w.@-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
     rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
-    rf"|{_TIME} +(?:info|debug|warn)(?= )|(?:{_TIME} +[VDIWEF] |(?:{_TIME} +)?[VDIWEF]/)[^:]{{1,40}}:)"
+    rf"|{_TIME} +(?:info|debug|warn)(?= )|{_ANY_LEVEL}[\t,]{_TIME}|[\[<]{_ANY_LEVEL} *[\]>])"
 )
 _LATE_FIELD = (
     rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
     r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
-    rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*])|[\w.]++(?= - ))"
+    rf"|[\w.:<>-]++(?= - )|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
+    r"|(?<=  )\w++(?=   )|[^\s@]*+@\S*+(?= [A-Z]++:))"  # a padded column; user@database
 )
 _HEADER = re.compile(
-    rf"\s*+(?:{_ENVELOPE})?(?: *+(?:{_LEVEL}|{_TIME}|\[{_ANY_LEVEL} *\])(?>(?:{_LATE_FIELD})*))?[ \t,:]*+"
+    rf"\s*+(?P<envelope>{_ENVELOPE}|)(?: *+(?:{_LEVEL}|{_TIME})(?>(?:{_LATE_FIELD})*))?[ \t,:]*+"
 )
 
 # In a record of named fields these hold the message, and those after them say what happened too.
-_MESSAGE_KEYS = "msg|message|event|log|text"
+_MESSAGE_KEYS = "msg|message|event|log|text|short_message|textPayload|@mt?"
 KIND_KEY = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
 _FIELDS = re.compile(r'\{\s*"|[\w.]+=')
 _QUOTED = r'"((?>(?:[^"\\]++|\\.)*))"'
-_MESSAGE_FIELD = re.compile(rf'(?<![\w.-])(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}', re.I)
-_BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|(?=[,;]| \w+=| ?$)"""
-_FIELD_VALUE = re.compile(rf"""(=|" ?: ?|, \w++: (?="))(?:{_QUOTED}|'[^'\s]*+'|(?<==)(?:{_BARE_VALUE}))""")
+_MESSAGE_FIELD = re.compile(
+    rf'(?<![\w.-])(?:(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}|msg=(\w++)(?= \w++=|$))', re.I
+)
+_BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|<[^\s<>]*+>|(?=[,;]| \w+=| ?$)"""
+_ARRAY = r"\[[^\[\]{}=]*+\]"
+_FIELD_VALUE = re.compile(
+    rf"""(=|" ?: ?|, \w++: (?="|[a-z_][a-z_.-]*+, \w++: ))"""
+    rf"""(?:{_QUOTED}|'[^'\s]*+'|{_ARRAY}|(?<==)(?:{_BARE_VALUE})|(?<=\w: )[a-z_.-]++)"""
+)
 
 _HEX = "(?:0|[a-fA-F]{1,4})"
 _HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
+_LISTED = r"""['"]?[\w./-]++['"]?"""
 _WORDY_VALUE = re.compile(
     rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
-    r"|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
+    rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
+    r"|(?<=[ \[])::(?:ffff:)?0|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
 )
-_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b)?"
+_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b(?!=))?"
 _ITEM = rf"0{_UNIT}(?:[?&][^\s\"]++)?"
 _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
@@ -92,13 +111,15 @@ LETTER = re.compile(r"[^\W\d_]")
 def message_of(shape: str) -> str:
     """Drop the header, and the lines below the first, such as a stack trace, unless no word would be left."""
     shape = shape[:_MOST_CHARACTERS]
-    first_line, _, below = shape.partition("\n")
+    if UNIX_TIME in shape and (numbered := _NUMBERED.match(shape)):
+        shape = f"{VALUE} {shape[numbered.end() :]}"
+    first_line, _, below = shape.replace(UNIX_TIME, VALUE).partition("\n")
     message = _without_header(first_line)
     if not LETTER.search(message):
-        message = f"{message} {below}" if below else first_line
+        message = f"{message} {below}" if below else _without_header(first_line, "envelope") or first_line
     message = " ".join(message.split())
     if _FIELDS.match(message):
-        named = " ".join(map(_without_header, _MESSAGE_FIELD.findall(message)))
+        named = " ".join(_without_header(quoted or bare) for quoted, bare in _MESSAGE_FIELD.findall(message))
         if LETTER.search(named):
             return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
     return message
@@ -106,7 +127,7 @@ def message_of(shape: str) -> str:
 
 def tokens_of(message: str) -> list[str]:
     """Split a message into words, values, and punctuation with the spaces around it."""
-    if "=" in message or '"' in message:
+    if "=" in message or '"' in message or ", " in message:
         message = _FIELD_VALUE.sub(_mask_field, message)
     message = _RUN.sub(VALUE, _WORDY_VALUE.sub(VALUE, message))
     return _TOKEN.findall(message)[:MOST_TOKENS] or [VALUE]
@@ -117,7 +138,7 @@ def outline_of(template: str) -> str:
 
     A value at the start goes, as a header would.
     """
-    outline = _RUN.sub(VALUE, _QUALIFIER.sub("", template))
+    outline = _RUN.sub(VALUE, _QUALIFIER.sub("", template).replace("[]", f"[{VALUE}]"))
     return _REPEATED_ITEM.sub(r"\1", outline).removeprefix(f"{VALUE} ")
 
 
@@ -125,12 +146,16 @@ def is_punctuation(token: str) -> bool:
     return bool(_PUNCTUATION.match(token))
 
 
-def _without_header(line: str) -> str:
-    return _HEADER.sub("", line, count=1)
+def _without_header(line: str, part: str | int = 0) -> str:
+    header = _HEADER.match(line)
+    assert header  # every part of it is optional
+    return line[header.end(part) :]
 
 
 def _mask_field(field: re.Match[str]) -> str:
     key = field.string[max(field.start() - _KEY_CHARACTERS, 0) : field.end(1)]
     # Where there is nothing but fields, a phrase may be the message under a name not known here.
-    is_phrase = " " in (field[2] or "") and _FIELDS.match(field.string)
+    # Not so a product with its version and details, such as a browser.
+    quoted = field[2] or ""
+    is_phrase = " " in quoted and not quoted.startswith(f"{VALUE} (") and _FIELDS.match(field.string)
     return field[0] if is_phrase or KIND_KEY.search(key) else field[1] + VALUE

@@ -17,20 +17,21 @@ from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.tokenizing.log_messages import VALUE, message_of, tokens_of
+from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, message_of, tokens_of
 from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens, distinct
 
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
+_TIME_DIGITS = 10  # of a Unix time, of which the first is 1 from 2001 to 2033
 _END = b"\xff"  # between records: UTF-8 never uses this byte
 # JSON writers spell letters beyond ASCII so. Control characters and quotes stay as they are.
 _ESCAPES = re.compile(rb"\\u(?!00[0-2])[0-9a-fA-F]{4}(?:\\u(?!00)[0-9a-fA-F]{4})*")
 
 # What a byte can be, as bits. A joiner belongs to a word only if a letter follows it.
-_LETTER, _JOINER, _DIGIT, _SLASH = 1, 2, 4, 8
-_ROLES = np.zeros(256, np.uint8)
-_ROLES[list(f"{ascii_letters}{digits}_-+$@%~/".encode())] = _LETTER
-_ROLES[list(b".\\")] = _JOINER
-_ROLES[list(digits.encode())] |= _DIGIT
+_LETTER, _JOINER, _DIGIT, _SLASH, _NO_DIGIT = 1, 2, 4, 8, 16
+_ROLES = np.full(256, _NO_DIGIT, np.uint8)
+_ROLES[list(f"{ascii_letters}_-+$@%~/".encode())] |= _LETTER
+_ROLES[list(b".\\")] |= _JOINER
+_ROLES[list(digits.encode())] = _LETTER | _DIGIT
 _ROLES[list(b"/\\")] |= _SLASH
 
 
@@ -49,7 +50,7 @@ def shapes_of(texts: Iterable[str], masks: Sequence[re.Pattern[str]] = ()) -> li
         texts = _masked(texts, mask)
     joined = _END.join(chain(map(str.encode, texts), [b""]))
     text = np.frombuffer(_ESCAPES.sub(_unescaped, joined) if b"\\" in joined else joined, np.uint8)
-    return _mask_values(text, _ROLES, ord(VALUE)).tobytes().split(_END)[:-1]
+    return _mask_values(text, _ROLES, ord(VALUE), ord(UNIX_TIME)).tobytes().split(_END)[:-1]
 
 
 def _compile_mask(pattern: str) -> re.Pattern[str]:
@@ -71,7 +72,7 @@ def _unescaped(escapes: re.Match[bytes]) -> bytes:
 
 
 @kernel
-def _mask_values(text: np.ndarray, roles: np.ndarray, value: int) -> np.ndarray:
+def _mask_values(text: np.ndarray, roles: np.ndarray, value: int, unix_time: int) -> np.ndarray:
     """Put `value` for each word with a digit, a leading slash or two slashes. The last byte is in no word."""
     shape = np.empty(len(text), np.uint8)
     one = np.uint64(1)  # unsigned indices spare the check for negative ones
@@ -87,7 +88,8 @@ def _mask_values(text: np.ndarray, roles: np.ndarray, value: int) -> np.ndarray:
             written += one
             role = roles[text[read]]
         if seen & _DIGIT or slashes > _SLASH or seen & first_role & _SLASH:
-            shape[start] = value
+            is_time = written - start == _TIME_DIGITS and not seen & _NO_DIGIT and shape[start] == unix_time
+            shape[start] = unix_time if is_time else value
             written = start + one
         shape[written] = text[read]
         read += one

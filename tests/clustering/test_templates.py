@@ -83,6 +83,9 @@ def test_names_are_known_by_taking_turns_in_several_messages():
             f"Setting up {name}:amd64 (1.0)"
             for name in ("ant", "bee", "cat", "dog", "eel", "f0x", "gnu", "hen")
         ],
+        [f"The replicas are now [{names}]" for names in ("", "north", "north, south", "'a', 'b', 'c'")],
+        [f"timed out, client: 10.0.0.1, server: {name}, port: 80" for name in ("shop", "example.com", "_")],
+        ['{"agent":"curl/8","tags":[]}', '{"agent":"Mozilla/5.0 (X11; Linux) Gecko","tags":["a","b"]}'],
         ["run with --link /a", "run with --link /a --link /b --link /c"],
         [f'no upstream, client: 10.0.0.1, request: "{verb} /a HTTP/1.1"' for verb in ("GET", "POST")],
         ['{"msg":"\\u78c1\\u76d8 caf\\u00e9"}', '{"msg":"磁盘 café"}'],

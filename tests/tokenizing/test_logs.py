@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cluseq_cli.core.errors import CluseqError
@@ -18,11 +18,12 @@ def plain_shape(line):
     def mask(match):
         word = match[0]
         is_value = re.search(r"[0-9]|^[/\\]|[/\\].*[/\\]", word)
-        return "0" if is_value else word
+        return "1" if re.fullmatch("1[0-9]{9}", word) else "0" if is_value else word
 
     return re.sub(r"(?:[.\\]?[A-Za-z0-9_+$@%~/-])+", mask, line).encode()
 
 
+@example(["at 1700000000, not 10.0.0.123, 2700000000 or 17000000000"])
 @given(st.lists(st.text("ab7./\\-: \n\0é磁", max_size=20), max_size=5))
 def test_shapes_match_a_regular_expression(lines):
     assert shapes_of(lines) == [plain_shape(line) for line in lines]
@@ -58,11 +59,35 @@ def test_any_text_has_a_token(lines):
         "03-17 16:13:38.811  1702  2395 D Storage: ",
         "20171223-22:15:29:606|Storage|30002312|",
         "[10.30 16:49:06] shop.exe *64 - ",
+        "[10.30 16:49:06] shop-front.exe - ",
         "Mon Jan  1 10:00:00 PST 2024 ",
+        "2016-09-28 04:30:30, Info                  SHOP   ",
+        "Warning\t1/2/2024 10:00:01 AM\t",
+        "2024-01-01 10:00:00.123 UTC [12] bob@shop ERROR:  ",
+        "2024-01-01 10:00:00.123 UTC [12] [unknown]@[unknown] FATAL:  ",
+        "2024-01-01T10:00:00.123456789Z stderr F ",
+        "12:M 01 Jan 2024 10:00:00.123 * ",
+        "W, [2024-01-01T10:00:00.123 #12]  WARN -- shop: ",
+        "2024-01-01 10:00:00.123 | INFO     | shop.db:open:7 - ",
+        "Jan 01 10:00:00 north app[7]: <info>  [17.1234] ",
+        "4711 north disk.array state_change 1077804742 1 ",
     ],
 )
 def test_headers_do_not_count(header):
     assert tokens(f"{header}disk is full") == ["disk", "is", "full"]
+
+
+def test_a_logger_needs_no_colon_before_a_sentence():
+    assert tokens("01-Jan-2024 10:00:00 INFO [main] org.example.Shop.start Disk full") == ["Disk", "full"]
+
+
+def test_only_a_unix_time_makes_a_header_of_the_words_before_it():
+    assert tokens("4711 moved piece 3 4 north")[:2] == ["moved", "piece"]
+    assert tokens("4711 clock set to 1077804742")[:2] == ["clock", "set"]
+
+
+def test_a_message_that_looks_like_a_header_still_loses_its_envelope():
+    assert tokens("03-17 16:13:38.811 17 23 D Storage: disk.free:12") == tokens("I/Shop( 17): disk.free:7")
 
 
 @pytest.mark.parametrize("message", ["cache miss: no key", "Job backup ended with ERROR", "error in reply"])
@@ -80,6 +105,10 @@ def test_a_message_is_not_taken_for_a_header(message):
         "blk_1 blk_-2, blk_3",
         "/var/spool/mail",
         "./run",
+        "docs/index.html",
+        "localhost:80",
+        "::1",
+        "'bob'@'north'",
         r"C:\Users\bob",
         "https://example.org/a?b=c",
         "mail.example.org",
@@ -110,6 +139,9 @@ def test_the_message_is_found_within_a_record(line):
 
 def test_fields_are_values_unless_they_name_the_event():
     assert tokens("action=deny user=bob tty=") == tokens("action=deny user=eve tty=ssh")
+    assert tokens("sent to=<bob@north> via=[a b]") == tokens("sent to=root via=[]")
+    assert tokens("level=info msg=started user=bob") == ["started"]
+    assert "DST" in tokens("SRC=10.0.0.1 DST=10.0.0.2")
     assert tokens("action=deny user=bob") != tokens("action=allow user=bob")
     assert tokens('{"what":"cache miss"}') != tokens('{"what":"cache hit"}')
 
