@@ -21,6 +21,7 @@ _LEAST_MERIT = 0.08  # of the best phrase's
 _SPELLINGS_COMPARED = 9
 JOINTS = "-."  # as in "ten-year-old" and "node.js"
 _JOINT = re.compile(rf"(?<=\w)[{JOINTS}]\w")
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s$")
 _LIST_OR_ASIDE = re.compile(r'[,()\[\]{}"“”]| /')
 
 
@@ -80,11 +81,13 @@ def _unlike_each_other(
     said: set[int] = set()
     for phrase in ranked.tolist():
         terms = base.terms_of(phrase)
-        content = set(terms[~base.words.is_stop[terms]].tolist())
+        telling = terms[~base.words.is_stop[terms]].tolist()
+        content = set(telling)
         if 2 * len(content & said) < len(content) and len(names) < _PHRASES_SHOWN:
             name = speller.commonest(places[phrase_at == phrase], len(terms))
             is_whole = name == name.strip(JOINTS) and not _LIST_OR_ASIDE.search(name)
+            is_whole &= len(content) == len(telling)  # not a list of keywords, as in "dog dogs"
             if is_whole or (not names and phrase == ranked[-1]):
-                names.append(name.strip(JOINTS))
+                names.append(_POSSESSIVE.sub("", name.strip(JOINTS)))
                 said |= content
     return names

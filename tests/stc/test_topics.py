@@ -9,8 +9,10 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import adjusted_rand_score
 
 from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.topics import find_topics
 from cluseq_cli.stc.vectors import Vectors
+from cluseq_cli.stc.weighting import document_vectors
 
 
 def words(rng, prefix, count, vocabulary):
@@ -80,6 +82,14 @@ def test_many_near_copies_are_one_topic_and_leave_the_others_alone(changed):
     assert adjusted_rand_score(truth + [9] * 500, labels(texts)) > 0.99
 
 
+def test_many_fillings_of_a_short_form_count_as_one_document():
+    texts = [f"Nightly backup job failed on host{number}" for number in range(40)]
+    texts += ["Nightly backup job", "Weekly backup job failed on north", "Weekly backup job failed on south"]
+    collection = Collection.of(texts, TopicSettings().tokens, "")
+    vectors, _ = document_vectors(collection, collection.opening_base_clusters())
+    assert vectors.shape[0] == 4
+
+
 @pytest.mark.parametrize("wanted", [2, 4, 5])
 def test_a_wanted_number_is_reached_without_fusing_topics(tickets, wanted):
     free, found = labels(tickets), labels(tickets, clusters=wanted)
@@ -93,6 +103,14 @@ def test_query_words_stay_out_of_names(tickets):
 
     assert "printer" in firsts("")
     assert not {"printer", "Printer"} & firsts("Printers")
+
+
+def test_names_are_neither_possessives_nor_lists_of_keywords():
+    texts = [f"The captain's {word}. Ship ships boat boats." for word in ("hat", "log", "map")]
+    texts += [f"Tulips in the garden {word}." for word in ("bed", "pot", "row")]
+    names = {name for names in find_topics(texts).phrases for name in names}
+    assert "captain" in names
+    assert not any("Ship ships" in name or "boat boats" in name for name in names)
 
 
 def test_text_without_spaces_is_named_by_its_phrases():
