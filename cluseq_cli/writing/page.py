@@ -48,6 +48,7 @@ class Contender(NamedTuple):
     seconds: float
     clusters: int
     quality: Mapping[str, float]  # empty without labels
+    told: str = ""  # the number of clusters, if it was given one
 
 
 def write_cluster_page(

@@ -121,7 +121,9 @@ def test_clicking_searching_and_paging_among_many_records(tmp_path, browse):
         await changed();
         document.querySelectorAll("#clusters a")[1].click();
         await changed();
-        document.querySelector("#members [aria-label='Next page']").click();
+        for (const page of ["Last", "First", "Next"]) {
+          document.querySelector(`#members [aria-label='${page} page']`).click();
+        }
         """
     )
     assert texts(page, "#members .heading .faint") == ["26–50 of 556"]
@@ -136,11 +138,11 @@ def test_a_run_without_clusters(tmp_path, browse):
 
 
 def test_quality_against_time(tmp_path, browse):
-    slow = Contender("slow", 40.0, 3, {"ari": 0.5, "purity": np.nan})
+    slow = Contender("slow", 40.0, 3, {"ari": 0.5, "purity": np.nan}, "K=3")
     quick = Contender("quick", 0.0, 4, {"ari": 0.9, "purity": 1.0})
     write_comparison_page(str(tmp_path / "page.html"), ["in.fa"], [slow, quick])
     page = browse()
     better, worse = ([float(point.attrs[axis]) for axis in ("cx", "cy")] for point in page.css("circle"))
     assert texts(page, "text.label") == ["quick", "slow"]
     assert np.less(better, worse).all()
-    assert rows(page, "methods")[0] == ["slow", "3", "0.500", "–", "40", ""]
+    assert rows(page, "methods")[0] == ["slowtold K=3", "3", "0.500", "–", "40.000", ""]

@@ -3,7 +3,7 @@
 
 const { clusters, records } = data;
 const UNCLUSTERED = -1, OUTLIER = -1;
-const CHART = [590, 230], MOST_BARS = 60, BINS = 40;
+const CHART = [590, 230], MOST_BARS = 60, MOST_NUMBERED_BARS = 20, BINS = 40;
 const clusterName = (cluster) => clusters.name[cluster] ?? "-";
 const className = (number) => (number === OUTLIER ? "-" : (data.classes[number] ?? ""));
 const allClusters = range(clusters.name.length);
@@ -42,23 +42,25 @@ function finder(key) {
 function addList(id, title, tools, pageSize, headings, row) {
   let items = [], start = 0;
   const position = faint();
-  const [back, on] = [["‹", "Previous page", -1], ["›", "Next page", 1]].map(([sign, label, step]) => {
-    const button = html("button", { "aria-label": label }, sign);
-    button.addEventListener("click", () => draw(start + step * pageSize));
+  function pager(sign, label, target) {
+    const button = html("button", { "aria-label": label, title: label }, sign);
+    button.addEventListener("click", () => draw(target()));
     return button;
-  });
+  }
+  const back = [pager("«", "First page", () => 0), pager("‹", "Previous page", () => start - pageSize)];
+  const on = [pager("›", "Next page", () => start + pageSize), pager("»", "Last page", () => items.length - 1)];
   const content = addCard(id, title, [tools, position, back, on]);
-  function draw(first) {
-    start = first;
+  function draw(shown) {
+    start = shown - (shown % pageSize);
     const stop = Math.min(start + pageSize, items.length);
     position.textContent = stop ? `${whole(start + 1)}–${whole(stop)} of ${whole(items.length)}` : "none";
-    back.disabled = start === 0;
-    on.disabled = stop === items.length;
+    for (const button of back) button.disabled = start === 0;
+    for (const button of on) button.disabled = stop === items.length;
     content.replaceChildren(table(headings, items.slice(start, stop).map(row)));
   }
   return (found, shown = 0) => {
     items = found;
-    draw(shown - (shown % pageSize));
+    draw(shown);
   };
 }
 
@@ -67,9 +69,11 @@ function sizeChart(chosen) {
   if (!sizes.length) return faint("No clusters were found.");
   const title = sizes.length < allClusters.length ? `the first ${MOST_BARS} clusters` : "cluster";
   const across = linearAxis(0.4, sizes.length + 0.6, title, 1);
+  if (sizes.length <= MOST_NUMBERED_BARS) across.ticks = sizes.map((_, cluster) => cluster + 1);
   return chart(CHART, across, linearAxis(0, extent(sizes)[1], "records", 1), (x, y) =>
     sizes.map((size, cluster) => {
-      const shape = { x: x(cluster + 0.6), width: x(0.8) - x(0), y: y(size), height: y(0) - y(size) };
+      const height = Math.max(y(0) - y(size), 2);
+      const shape = { x: x(cluster + 0.6), width: x(0.8) - x(0), y: y(0) - height, height };
       const tip = svg("title", {}, `${clusterName(cluster)}: ${whole(size)}\n${clusters.marks[cluster][0] ?? ""}`);
       const bar = svg("rect", { ...shape, rx: 2, class: cluster === chosen ? "chosen" : "" }, tip);
       return link(svg, { cluster: clusterName(cluster), class: "" }, bar);
@@ -123,7 +127,7 @@ function excerpt(record) {
   const letters = [...records.excerpt[record]], skipped = records.skipped[record];
   const bounds = data.letters && records.segment?.map((ends) => Math.max(ends[record] - skipped, 0));
   const [start, stop] = bounds || [0, 0];
-  const part = (from, to) => letters.slice(from, to).join("");
+  const part = (from, to) => letters.slice(from, to).join("").replace(/\n\s*\n/g, "\n");
   return html(
     "div",
     { class: `text ${data.letters ?? ""}`, tabindex: 0 },
@@ -211,6 +215,7 @@ const showClusters = addList(
   [["cluster", "number"], ["records", "number"], ["share"], ["what marks it", "wide"]],
   clusterRow,
 );
+if (data.confusion) addConfusion(data.confusion);
 const showMembers = addList(
   "members", "Members", [filters(), searchBox("search", "Search ids, labels and excerpts")], 25,
   [
@@ -219,7 +224,6 @@ const showMembers = addList(
   ],
   memberRow,
 );
-if (data.confusion) addConfusion(data.confusion);
 onView(() => {
   const chosen = chosenCluster(), finds = finder("marks");
   const found = allClusters.filter((cluster) => finds("") || clusters.marks[cluster].some(finds));

@@ -50,10 +50,10 @@ function methodRow(method) {
   return html(
     "tr",
     {},
-    html("td", {}, method.method),
+    html("td", {}, method.method, method.told && html("div", { class: "faint" }, `told ${method.told}`)),
     numberCell(whole(method.clusters)),
     measures.map(qualityCell),
-    numberCell(brief(method.seconds)),
+    numberCell(fixed(method.seconds)),
     html("td", {}, track(0, secondsOf(method) / slowest)),
   );
 }
