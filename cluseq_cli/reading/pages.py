@@ -22,8 +22,8 @@ _BLOCKS = (
     "table, td, th, tr, ul"
 )
 _BLOCK_END = "\u2029"
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)\n(.*?)\n\1\n", re.DOTALL)
-_TITLE_ENTRY = re.compile(r"""^title *[:=] *["']?(.*?)["']?$""", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*\n", re.DOTALL)
+_TITLE_ENTRY = re.compile(r"""^title *[:=] *(.*)""", re.MULTILINE)
 # Only these nest without end: the parser closes a paragraph or a cell when the next one opens.
 _NESTING_TAG = re.compile(
     rb"<(/?)(?:article|aside|blockquote|center|div|dl|fieldset|figure|footer|header|main|nav|ol|section|ul)[\s>]",
@@ -58,8 +58,9 @@ def markdown_page(markup: str, place: str) -> Page:
 
     front = _FRONT_MATTER.match(markup)
     title = _TITLE_ENTRY.search(front[2]) if front else None
-    html = MarkdownIt("commonmark").enable("table").render(markup[front.end() if front else 0 :])
-    return Page(title[1] if title else "", html_page(f"<body>{html}", place).text, markup)
+    body = markup[front.end() if front else 0 :].replace("\0", "")  # the parser would show a NUL as U+FFFD
+    html = MarkdownIt("commonmark").enable("table").render(body)
+    return Page(title[1].strip(" \t\"'") if title else "", html_page(f"<body>{html}", place).text, markup)
 
 
 def _visible_text(body: LexborNode) -> str:

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from cluseq_cli.core.paths import extension
 from cluseq_cli.core.records import EVENT_SEPARATOR, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
+from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.tables import Columns, DelimitedFile, column_name
 from cluseq_cli.reading.times import MONTHS, read_times
 
@@ -29,7 +31,8 @@ ACCESS_LINE = re.compile(
 def read_event_table(file: TextFile, options: ReadOptions) -> Records:
     """A session for each value of the session field, in order of first appearance."""
     fields = list(filter(None, (options.session_field, options.event_field, options.time_field)))
-    read = _json_columns if looks_like_json(file) else _table_columns
+    is_json = looks_like_json(file) or extension(file.path) in (".json", ".jsonl", ".ndjson")
+    read = _json_columns if is_json else _table_columns
     lines, columns = read(file, fields)
     for name, column in zip(fields, columns, strict=True):
         if "" in column:
@@ -99,7 +102,7 @@ def _sessions(
 
 
 def _texts(events: list[str], order: np.ndarray, starts: np.ndarray) -> list[str]:
-    one_line = {event: re.sub(r"[\t\r\n]", " ", event) for event in set(events)}
+    one_line = {event: re.sub(r"[\t\r\n]", " ", without_colours(event)) for event in set(events)}
     ordered = [one_line[events[row]] for row in order.tolist()]
     return [
         EVENT_SEPARATOR.join(ordered[start:stop]) for start, stop in pairwise([*starts.tolist(), len(order)])

@@ -15,8 +15,11 @@ _BATCH_CHARACTERS = 100_000  # small enough to stay in the processor's cache
 
 
 def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
-    """Keep case. An accent counts the same whether composed or not, and white space at the end is none."""
-    lines = [unicodedata.normalize("NFC", text.rstrip()) for text in texts]
+    """Keep case. An accent counts the same whether composed or not, and white space at the end is none.
+
+    A no-break space is a space.
+    """
+    lines = [unicodedata.normalize("NFC", text.rstrip().replace("\xa0", " ")) for text in texts]
     lengths = np.fromiter(map(len, lines), np.int64, len(lines))
     if alphabet is None:
         seen = np.zeros(sys.maxunicode + 1, bool)

@@ -110,7 +110,7 @@ LETTER = re.compile(r"[^\W\d_]")
 
 def message_of(shape: str) -> str:
     """Drop the header, and the lines below the first, such as a stack trace, unless no word would be left."""
-    shape = shape[:_MOST_CHARACTERS]
+    shape = shape[:_MOST_CHARACTERS].replace("\N{NO-BREAK SPACE}", " ")
     if UNIX_TIME in shape and (numbered := _NUMBERED.match(shape)):
         shape = f"{VALUE} {shape[numbered.end() :]}"
     first_line, _, below = shape.replace(UNIX_TIME, VALUE).partition("\n")

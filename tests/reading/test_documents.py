@@ -42,8 +42,10 @@ def test_a_page_is_its_visible_text(documents, markup, expected):
     assert documents("page.html", markup) == [("page.html", expected)]
 
 
-def test_markdown_loses_its_markup(documents):
-    markup = "---\ntitle: 'Foxes'\n---\n# Red\nA _quick_ [fox](http://example.org)\nruns\n- far"
+@pytest.mark.parametrize("line_end", ["\n", " \n"])
+def test_markdown_loses_its_markup(documents, line_end):
+    markup = "---\ntitle: 'Foxes'\n---\n# Red\nA _quick_ [fox](http://example.org)\nruns\0\n- far"
+    markup = markup.replace("\n", line_end)
     assert documents("a.md", markup) == [("a.md", "Foxes\n\nRed\n\nA quick fox runs\n\nfar")]
 
 

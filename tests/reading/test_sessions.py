@@ -10,6 +10,7 @@ FIELDS = {"session_field": "session", "event_field": "event", "time_field": "tim
     "content",
     [
         "session,time,event\ns1,10,pay\ns2,3,home\ns1,9,add to cart\n",
+        "session,time,event\ns1,10,\x1b[31mpay\x1b[0m\ns2,3,home\0\ns1,9,add to cart\n",
         '[{"session":"s1","time":10,"event":"pay"},\n {"session":"s2","time":3,"event":"home"},'
         '{"session":"s1","time":9,"event":"add to cart"}]',
         'Export;;\n\nEvent;Session;Time\npay;s1;10\n;;\nhome;s2;3\n"add to cart";s1;9.5\n',
@@ -27,6 +28,11 @@ def test_a_table_without_a_header_has_numbered_fields(read):
     content = "s1,10,pay\ns2,3,home\ns1,9,cart\n"
     assert read(content, session_field="1", event_field="3", time_field="2").texts == ["cart\tpay", "home"]
     assert read(content, session_field="1", event_field="3").texts == ["pay\tcart", "home"]
+
+
+def test_a_broken_first_line_of_json_is_named(read):
+    with pytest.raises(CluseqError, match="line 1: not valid JSON"):
+        read('// export\n{"session":"s1","time":1,"event":"pay"}', name="a.jsonl", **FIELDS)
 
 
 def test_json_fields_may_be_nested(read):

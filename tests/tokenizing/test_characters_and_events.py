@@ -14,7 +14,7 @@ def spelt(corpus):
 
 @given(st.lists(st.text()))
 def test_characters_spell_the_text(texts):
-    expected = [list(unicodedata.normalize("NFC", text.rstrip())) for text in texts]
+    expected = [list(unicodedata.normalize("NFC", text.rstrip().replace("\xa0", " "))) for text in texts]
     assert spelt(tokenize(texts, "text", TokenOptions())) == expected
 
 
@@ -24,8 +24,8 @@ def test_more_characters_than_fit_a_byte():
 
 
 @pytest.mark.parametrize("preset", ["text", "events"])
-def test_accents_count_the_same_composed_or_not(preset):
-    assert len(tokenize(["caf\u00e9 noir", "cafe\u0301 noir "], preset, TokenOptions())) == 1
+def test_accents_and_spaces_count_the_same_in_any_form(preset):
+    assert len(tokenize(["caf\u00e9 noir", "cafe\u0301\xa0noir "], preset, TokenOptions())) == 1
 
 
 @pytest.mark.parametrize(("preset", "text"), [("text", "b?a"), ("events", "b new a")])

@@ -43,6 +43,7 @@ def test_any_text_has_a_token(lines):
         "ERROR ",
         "WARNING:root:",
         "Jun  4 15:16:01 north app[19939]: ",
+        "Jun\xa0\xa04\xa015:16:01\xa0north\xa0app[19939]:\xa0",
         "Dec 14 15:16:01 north kernel: [ 12.5] ",
         "Jul  1 09:00:55 host-1 Some Editor[14]: ",
         "- 1131566461 2005.11.09 n8 Nov 9 12:01:01 n8/n8 app(auth)[2915]: ",
