@@ -49,7 +49,7 @@ function addList(id, title, tools, pageSize, headings, row) {
   }
   const back = [pager("«", "First page", () => 0), pager("‹", "Previous page", () => start - pageSize)];
   const on = [pager("›", "Next page", () => start + pageSize), pager("»", "Last page", () => items.length - 1)];
-  const content = addCard(id, title, [tools, position, back, on]);
+  const content = addCard(id, title, [tools, html("div", { class: "pager" }, position, back, on)]);
   function draw(shown) {
     start = shown - (shown % pageSize);
     const stop = Math.min(start + pageSize, items.length);
