@@ -72,10 +72,9 @@ def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroid
         labels = _reassigned(topics)
         if done >= FEWEST_ROUNDS and topics.count >= STEADY * before.count:
             break
-    # The focus has kept topics apart; documents are placed best without it.
+    # The focus has kept topics apart; the last merges and places are judged best without it.
     topics = Centroids(_weighted(vectors, 1), labels)
-    if wanted:
-        topics = _merged(topics, likeness._replace(lift=0), floor=wanted)
+    topics = _merged(topics, likeness._replace(lift=0) if wanted else likeness, floor=wanted or 1)
     return topics.relabelled(_reassigned(topics))
 
 

@@ -51,6 +51,15 @@ def test_the_number_of_topics_is_found(count, topics, length):
     assert adjusted_rand_score(truth, labels(texts)) > 0.95
 
 
+def test_a_word_in_a_third_of_the_titles_holds_its_topic_together():
+    rng, truth, texts = random.Random(0), [number % 2 for number in range(400)], []
+    for topic in truth:
+        name = [f"name{topic}"] * (rng.random() < 0.7)
+        aspect = words(rng, f"t{topic}s{rng.randrange(4)}w", 2, 30)
+        texts.append(" ".join(name + aspect + words(rng, "w", 4, 1000)))
+    assert adjusted_rand_score(truth, labels(texts)) > 0.8
+
+
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_order_does_not_matter_and_copies_stay_together(tickets, method):
     texts = [*tickets, tickets[0]]
