@@ -82,7 +82,9 @@ def test_a_hit_scores_its_votes_and_its_alignment_without_gaps(seed):
     assert (hits.representative.tolist(), hits.score.tolist()) == ([1], [best + votes // 4])
 
 
-def test_hits_are_the_best_of_each_other_group():
+@pytest.mark.parametrize("fits_32_bits", [1 << 32, 0], ids=["usual table", "huge table"])
+def test_hits_are_the_best_of_each_other_group(monkeypatch, fits_32_bits):
+    monkeypatch.setattr("cluseq_cli.clustering.homology.words._FITS_32_BITS", fits_32_bits)
     rng = random.Random(0)
     query = random_sequence(rng, 300)
     relatives = [mutated(rng, query, rate) for rate in (0.3, 0.01, 0.4, 0.05, 0.2)]

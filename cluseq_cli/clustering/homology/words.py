@@ -20,6 +20,7 @@ _PATTERN = "FF0FFF0F0FFFF0F"  # F: a letter that has to match; the holes make ne
 _FEWEST_WORDS = 10_000
 _BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
 _MOST_PARTS = 8
+_FITS_32_BITS = 1 << 32
 _FLANK = 8
 _AHEAD = 8  # words; the table is larger than the caches, so memory is asked for this early
 _LOW_BITS = np.uint64(0x1111111111111111)
@@ -55,9 +56,9 @@ def word_table(
     # not pay; and parts write into one table, so they stay on this machine.
     here, parts = Workers(workers.threads), min(workers.threads, _MOST_PARTS)
     ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
-    starts = np.zeros((1 << bucket_bits) + 1, np.uint32)
+    starts = np.zeros((1 << bucket_bits) + 1, np.uint32 if size < _FITS_32_BITS else np.int64)
     list(here.map(_count_words, (spelling, sequences, stride, starts[1:]), ranges, "indexing"))
-    np.cumsum(starts, out=starts, dtype=np.uint32)
+    np.cumsum(starts, out=starts, dtype=starts.dtype)
     table = WordTable(
         spelling, starts, np.zeros(starts[-1] + WORD_LANES, np.uint64), np.empty(starts[-1], np.int64)
     )
