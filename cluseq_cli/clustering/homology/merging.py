@@ -81,14 +81,14 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     state.size_when_asked[doubled] = sizes[doubled]
     state.failures.forget(lambda one, other: doubled[one] | doubled[other])
     _gather_leads(state, groups, doubled)
-    first, second, promise = _candidates(state, sizes)
+    first, second = _candidates(state, sizes)
     needed = state.demand.between(sizes[first], sizes[second])
     untried = needed < state.failures.get(first, second, np.inf)
     lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
     untried &= length_ratio(lengths, first, second) >= least_length_ratio
     while untried.any():
         rows = np.flatnonzero(untried)
-        rows = rows[_favourites(first[rows], second[rows], promise[rows], state.rule.partners)]
+        rows = rows[_favourites(first[rows], second[rows], state.rule.partners)]
         untried[rows] = False
         merge, strength, hope = state.linkage.judge(groups, first[rows], second[rows], needed[rows])
         retry_below = np.minimum(_RETRY_BELOW * needed[rows], hope)
@@ -118,20 +118,26 @@ def _gather_leads(state: Merging, groups: Groups, due: np.ndarray) -> None:
     state.leads = first[apart], second[apart], promise[apart]
 
 
-def _candidates(state: Merging, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sum the leads between each two clusters."""
+def _candidates(state: Merging, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of clusters with leads between them, the most promising first."""
     keys = pair_keys(state.labels[state.leads[0]], state.labels[state.leads[1]])
     keys, row = np.unique(keys, return_inverse=True)
     first, second = pairs_of(keys)
     askers = np.minimum(np.minimum(sizes[first], sizes[second]), state.rule.askers)
-    return first, second, np.bincount(row, state.leads[2], len(keys)) / np.sqrt(askers)
+    promise = np.bincount(row, state.leads[2], len(keys)) / np.sqrt(askers)
+    return pairs_of(keys[_descending(promise)])
 
 
-def _favourites(first: np.ndarray, second: np.ndarray, promise: np.ndarray, each: int) -> np.ndarray:
-    """Return the rows that are among the most promising of either of their clusters."""
-    cluster = np.concatenate((first, second))
-    order = np.lexsort((-np.tile(promise, 2), cluster))
-    return np.unique(order[rank_in_run(cluster[order]) < each] % len(first))
+def _descending(values: np.ndarray) -> np.ndarray:
+    """Order positive values, and equal ones by place. Sorting packed integers is the fastest way."""
+    bits = values.astype(np.float32).view(np.int32).astype(np.int64)
+    return pairs_of(np.sort(-bits << 32 | np.arange(len(values))))[1]
+
+
+def _favourites(first: np.ndarray, second: np.ndarray, each: int) -> np.ndarray:
+    """Return the rows that are among the earliest of either of their clusters."""
+    clusters, rows = pairs_of(np.sort(np.array([first, second]) << 32 | np.arange(len(first)), axis=None))
+    return np.flatnonzero(np.bincount(rows[rank_in_run(clusters) < each]))
 
 
 def _merge(state: Merging, sizes: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
