@@ -144,7 +144,8 @@ class Demand(NamedTuple):
         independent = np.sqrt(np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS))
         size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
         # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
-        at_stake = STAKE * np.log(np.maximum(np.minimum(first_sizes, second_sizes) / MOST_SEEDS, 1))
+        excess = np.log(np.maximum(np.minimum(first_sizes, second_sizes) / LARGE_FAMILY, 1))
+        at_stake = np.minimum(STAKE * excess, MOST_AT_STAKE)
         return self.floor + self.pair / independent + self.caution / (1 + size) + at_stake
 
 
@@ -178,8 +179,9 @@ FEW_FAMILIES = 30  # call for no caution
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
 TINY_INPUT_EVIDENCE = 4.0  # above the log of the pairs of clusters: about one false merge in 100 tiny inputs
 MOST_SEEDS = 100  # more in a cluster wear luck down no further
-STAKE = 0.8  # nats for each factor of e by which the smaller cluster passes that
-LARGE_FAMILY = 200  # seeds; clusters this large are few in any input, and need half the caution
+LARGE_FAMILY = 140  # seeds; clusters this large are few in any input, and need half the caution
+STAKE = 0.85  # nats for each factor of e by which the smaller of two clusters passes that
+MOST_AT_STAKE = 1.5  # or a giant family would fall into its subfamilies
 
 # Passes of merging: the least ratio of the clusters' lengths, and nats held back. Like lengths go first,
 # so that two domains each gather before a protein joins them; weak merges go last, between whole clusters.
