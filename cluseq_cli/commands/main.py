@@ -8,6 +8,8 @@ import os
 import re
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import FrameType
 from typing import Any, NoReturn
@@ -49,29 +51,42 @@ class _Commands(click.Group):
         name = cmd_name.replace("-", "_")
         return getattr(import_module(f"{__package__}.{name}"), name) if cmd_name in COMMANDS else None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        show_messages()
+        with _faults_as_statuses():  # --help and --version write here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # Left to click, each of these would end with status 1, which means a failed gate.
-        try:
+        with _faults_as_statuses():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            _leave_now(CLOSED_PIPE)
-        except KeyboardInterrupt:
-            _leave_now(INTERRUPTED)
-        except _SignalledError as signalled:
-            _leave_now(128 + signalled.args[0])
-        except CluseqError as error:
-            log.error("%s", error)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except Exception as error:
-            if _is_out_of_memory(error):
-                log.error("out of memory; give the run more, or try fewer --threads or a part of the input")
-            elif isinstance(error, OSError):
-                log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
-            else:
-                sys.excepthook(*sys.exc_info())
-                raise click.exceptions.Exit(OWN_FAULT) from error
-        raise click.exceptions.Exit(BAD_INPUT)
+
+
+@contextmanager
+def _faults_as_statuses() -> Iterator[None]:
+    """Left to click, each of these would end with status 1, which means a failed gate."""
+    try:
+        yield
+        return
+    except BrokenPipeError:
+        _leave_now(CLOSED_PIPE)
+    except KeyboardInterrupt:
+        _leave_now(INTERRUPTED)
+    except _SignalledError as signalled:
+        _leave_now(128 + signalled.args[0])
+    except CluseqError as error:
+        log.error("%s", error)
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except Exception as error:
+        if _is_out_of_memory(error):
+            log.error("out of memory; give the run more, or try fewer --threads or a part of the input")
+        elif isinstance(error, OSError):
+            log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+            _leave_now(BAD_INPUT)  # or Python would try again to flush what could not be written
+        else:
+            sys.excepthook(*sys.exc_info())
+            raise click.exceptions.Exit(OWN_FAULT) from error
+    raise click.exceptions.Exit(BAD_INPUT)
 
 
 @click.group(
@@ -85,7 +100,6 @@ def cli() -> None:
 
     Example: cluseq cluster proteins.fasta > families.tsv
     """
-    show_messages()
 
 
 def main() -> None:

@@ -111,6 +111,8 @@ def seconds_so_far() -> float:
 
 def regex(text: str) -> str:
     """The type of an option that takes a regular expression."""
+    if not text:
+        raise ValueError("the pattern is empty")
     try:
         re.compile(text)
     except (re.error, OverflowError) as error:

@@ -1,5 +1,6 @@
 """What a run says on standard error: messages and progress."""
 
+import io
 import logging
 import sys
 import time
@@ -68,7 +69,12 @@ class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _bar.hide()
         severity = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        print(f"cluseq: {severity}{escaped(record.getMessage())}", file=sys.stderr, flush=True)
+        try:
+            print(f"cluseq: {severity}{escaped(record.getMessage())}", file=sys.stderr, flush=True)
+        except BrokenPipeError:
+            raise
+        except OSError:  # a log on a full disk must change neither the result nor the status
+            sys.stderr = io.StringIO()
 
 
 def show_messages() -> None:

@@ -95,10 +95,14 @@ def _try_writing(path: str) -> None:
     if (descriptor := _descriptor(path)) is not None:
         os.fstat(descriptor)
         return
+    if not path:
+        raise CluseqError("the name of an output is empty")
     if Path(path).is_dir() or path.endswith(os.sep):
         raise OSError(errno.EISDIR, "it names a folder")
     if Path(path).exists() and not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    if not Path(path).parent.exists():
+        raise OSError(errno.ENOENT, f"the folder {Path(path).parent} does not exist")
     if not _is_special(path):
         with _draft_of(Path(path).resolve()) as draft:
             draft.touch()

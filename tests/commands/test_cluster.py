@@ -5,11 +5,13 @@ import json
 import os
 import pty
 import resource
+import shlex
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -117,7 +119,9 @@ def test_trees_of_known_classes_name_new_records(cluseq, tmp_path):
     [
         ("cluster nowhere.fa", "does not exist"),
         ("cluster app.log -o labels.tsv --labels labels.tsv", "also an input"),
-        ("cluster app.log --summary nowhere/summary.tsv", "cannot write"),
+        ("cluster app.log --summary nowhere/summary.tsv", "the folder nowhere does not exist"),
+        ("cluster app.log --summary=", "is empty"),
+        ("cluster app.log --label-pattern=", "is empty"),
         ("cluster - --labels -", "only once"),
         ("cluster app.log --strand forward", "--strand applies only to --preset dna"),
         ("cluster app.log -t 2", "--threshold applies only to the method cluseq-paper"),
@@ -152,6 +156,16 @@ def test_a_full_disk_leaves_no_output(cluseq, tmp_path):
         in cluseq(*words, status=2, preexec_fn=allow_small_files, env=environment).stderr
     )
     assert names_in(tmp_path) == {"app.log", "labels.tsv"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("--help >/dev/full", 2), ("evaluate labels.tsv --labels labels.tsv --min purity=1 2>/dev/full", 0)],
+)
+def test_a_full_disk_is_never_taken_for_a_failed_gate(tmp_path, line, status):
+    done = subprocess.run(f"{shlex.join(RUN)} {line}", shell=True, capture_output=True, cwd=tmp_path)
+    assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path):
