@@ -102,7 +102,7 @@ class TableLabeller(Labeller):
     def __init__(self, table: LabelTable, sources: Iterable[str], *, short_ids: bool = False) -> None:
         """With `short_ids`, a record may also bear the form to which another tool cut its id."""
         super().__init__()
-        self._table = table
+        self._table, self._short_ids = table, short_ids
         spelling = _spellings(set(sources))
         self._by_source = not spelling.keys().isdisjoint(table.sources or ())
         keys = self._keys(table.ids, [spelling.get(name, name) for name in table.sources or ()])
@@ -153,10 +153,12 @@ class TableLabeller(Labeller):
             self._taken_at[row], self._taken_in[row] = line, source
 
     def _why_none_match(self, example: str) -> str:
+        seems_cut = self._short_ids and len(self._unlabelled or "") == _CD_HIT_ID_LENGTH
+        advice = "; CD-HIT keeps ids whole only with -d 0" if seems_cut else ""
         return (
             f"{place(self._table.path)}: none of its {counted(len(self._rows), 'id')}, such as "
             f"{quoted(self._table.ids[0])}, is among the {counted(len(self._labels), 'record')}, "
-            f"such as {example}"
+            f"such as {example}{advice}"
         )
 
     def _report_missing(self) -> int:
@@ -169,10 +171,13 @@ class TableLabeller(Labeller):
 
 
 def _short_forms(ids: list[str]) -> dict[object, int]:
-    """Give the row of each id that alone has its short form. MMseqs2 writes `P1` for `sp|P1|AB_HUMAN`."""
+    """Give the row of each id that alone has its short form. MMseqs2 keeps one field of `sp|P1|AB_HUMAN`."""
     row_of = {name: row for row, name in enumerate(ids) if "|" in name or len(name) > _CD_HIT_ID_LENGTH}
-    forms = [(name.split("|")[1], row) for name, row in row_of.items() if "|" in name]
-    forms += [(name[:_CD_HIT_ID_LENGTH], row) for name, row in row_of.items()]
+    forms = [
+        (form, row)
+        for name, row in row_of.items()
+        for form in {name[:_CD_HIT_ID_LENGTH], *name.split("|")[1:]}
+    ]
     uses = Counter(form for form, _ in forms)
     return {form: row for form, row in forms if uses[form] == 1}
 

@@ -8,12 +8,12 @@ from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile, open_text
+from cluseq_cli.reading.headers import CLUSTER_NAMES, LABEL_NAMES, find_header
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.tables import DelimitedFile
 
 _COLUMNS = ("id", "cluster", "source", "description")
 _CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(.*)\.\.\. (?:\*|at .*)")
-_DIAMOND_HEADER = ["centroid", "member"]
 _NO_CLUSTER = ("-", "")
 _Read = tuple[list[int], dict[str, list[str]]]  # the line of each row, and the columns by name
 
@@ -40,18 +40,15 @@ def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
 
 def _read_table(file: TextFile) -> _Read:
     table = DelimitedFile(file)
-    for row in table.top:
-        names = row.names()
-        if "id" in names and "cluster" in names:
-            present = [name for name in _COLUMNS if name in names]
-            lines, cells = table.columns(list(map(names.index, present)), row)
-            return lines, dict(zip(present, cells, strict=True))
-    first = table.top[0]
-    if any(first.cells[2:]):
-        raise file.error(
-            first.line, "expected two columns, or a header that names the columns id and cluster"
-        )
-    lines, (left, right) = table.columns([0, 1], first if first.names() == _DIAMOND_HEADER else None)
+    header, places = find_header(table, (*CLUSTER_NAMES, *LABEL_NAMES))
+    if header:
+        names = header.names()
+        extra = [name for name in _COLUMNS[2:] if name in names]
+        lines, cells = table.columns([*places, *map(names.index, extra)], header)
+        return lines, dict(zip(("id", "cluster", *extra), cells, strict=True))
+    if wide := next((row for row in table.top if any(row.cells[2:])), None):
+        raise file.error(wide.line, "expected two columns, or a header that names the columns id and cluster")
+    lines, (left, right) = table.columns(places, None)
     # A representative is a member of its own cluster; that tells these tools' order from id and cluster.
     own = {one for one, other in zip(left, right, strict=True) if one == other}
     if 2 * len(own) > len(set(left)) and len(set(left)) <= len(set(right)):

@@ -15,9 +15,14 @@ _FORMAT_STARTS = {
     # Stray lines before the first header do not make it text: the reader points them out.
     "fasta": re.compile(r"(?>(?:\s*+;.*+)*)\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
     "fastq": re.compile(r"\s*+@.*+\n(?:[A-Za-z*. -]*+\n)+\+|\s*+@.*+\n[ACGTUNacgtun]++\s*+\Z"),
-    "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}\S+ +\d+ (?:bp|aa)\b"),
+    "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}+.*\d (?:bp|aa)\b"),
     "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\.(?!\s*+XX)"),  # EMBL holds proteins too
     "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
+}
+_UNREAD_STARTS = {
+    "an alignment": re.compile(r"# STOCKHOLM \d|CLUSTAL.*align|#NEXUS\s|MUSCLE.*alignment"),
+    "an annotation": re.compile(r"##gff-version|##fileformat=VCF"),
+    "a SAM file": re.compile(r"@HD\tVN:|@SQ\tSN:"),
 }
 _RESIDUES_BELOW_HEADER = re.compile(r"\s*+[>@].*+\n[A-Za-z]{20,}+\n")
 _SEQUENCE_EXTENSIONS = (*FASTA_EXTENSIONS, ".fq", ".fastq")
@@ -42,6 +47,11 @@ _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (H
 def sequence_format(file: TextFile) -> str | None:
     """Return fasta, fastq, or Biopython's name for a flat file; None if the file starts like none."""
     return next((name for name, start in _FORMAT_STARTS.items() if start.match(file.head)), None)
+
+
+def unread_format(file: TextFile) -> str | None:
+    """Say what the file is, if it is about sequences but its lines are no records."""
+    return next((name for name, start in _UNREAD_STARTS.items() if start.match(file.head)), None)
 
 
 def starts_with_residues(file: TextFile) -> bool:

@@ -39,6 +39,8 @@ class Recogniser:
         if self.options.session_field:
             table = map(sessions.read_event_table, [file], [self.options])
             return Recognised(file, Layout.EVENT_TABLE, "events", table)
+        if self.preset in ("auto", "protein", "dna") and (unread := kinds.unread_format(file)):
+            raise file.error(None, f"it is {unread}; give its sequences as FASTA, or choose --preset text")
         file_format, is_named = kinds.sequence_format(file), kinds.has_sequence_name(file.path)
         if self.preset in ("protein", "dna") or (self.preset == "auto" and (file_format or is_named)):
             return self._sequences(file, file_format or ("fastq" if file.head.startswith("@") else "fasta"))

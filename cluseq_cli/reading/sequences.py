@@ -15,8 +15,8 @@ from cluseq_cli.reading.files import BLOCK_CHARACTERS, Block, TextFile
 
 _LETTERS = string.ascii_letters + "*-.?"
 _STRAY = re.compile(rf"[^{re.escape(_LETTERS)}\s]")
-# Notes, and what an editor or `cat` can leave before a header.
-_CLUTTER = re.compile(r"^[ \t\ufeff]*+(?:;.*|(?=>))", re.MULTILINE)
+# Notes, what databases export for no sequence, and what an editor or `cat` can leave before a header.
+_CLUTTER = re.compile(r"^[ \t\ufeff]*+(?:;.*|Sequence unavailable *$|(?=>))", re.MULTILINE)
 _Read = tuple[str, str, int, str]  # header, sequence, first line, qualities
 
 

@@ -13,6 +13,7 @@ from cluseq_cli.core.wording import counted, quoted
 from cluseq_cli.reading.files import TextFile
 
 _DELIMITERS = "\t;,"  # the first wins a tie: cells often hold commas, and seldom tabs
+_COMMENTS = ("# ", "##")
 _TOP_ROWS = 50  # a header lies within this many rows
 _QUOTED_CELL = re.compile(r'(?<![^,;\n ])"(?>(?:[^"]++|"")*)"(?![^,;\n ])')
 _QUOTED_TSV = re.compile(r'"[^"\t\n]*"\t"[^"\t\n]*"[\t\n]')  # as R writes it
@@ -51,7 +52,7 @@ class DelimitedFile:
             raise file.error(None, "the table is empty")
 
     def columns(self, places: Sequence[int], header: Row | None) -> Columns:
-        """Read two or more columns of the rows below the header. Blank rows are skipped."""
+        """Read two or more columns of the rows below the header. Blank rows and comments are skipped."""
         reader = self._reader(self.file.lines(), strict=True)
         pick, lines, flat = itemgetter(*places), [], []
         shortest = max(places) + 1
@@ -76,7 +77,7 @@ class DelimitedFile:
 
     def _is_usable(self, row: Row, shortest: int, longest: int) -> bool:
         """Judge a row of unexpected width."""
-        if not "".join(row.cells).strip():
+        if not "".join(row.cells).strip() or (len(row.cells) == 1 and row.cells[0].startswith(_COMMENTS)):
             return False
         if len(row.cells) < shortest or "".join(row.cells[longest:]).strip():
             wanted = shortest if len(row.cells) < shortest else longest

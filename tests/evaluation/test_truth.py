@@ -64,6 +64,17 @@ def test_ids_that_another_tool_shortened_join_where_that_is_unambiguous():
     assert (truth.classes.tolist(), truth.missing) == ([0, 1, UNLABELLED], 2)
 
 
+def test_any_field_of_an_id_may_be_the_one_that_was_kept():
+    labels = table(["gi|12|ref|NP_1.1|", "gnl|lab|ABC_1", "gnl|lab|ABC_2", "pir||S24"], "WXYZ")
+    truth = joined(labels, records("NP_1.1", "ABC_2", "S24", "lab"), short_ids=True)
+    assert truth.classes.tolist() == [0, 1, 2, UNLABELLED]
+
+
+def test_ids_cut_beyond_telling_apart_get_advice():
+    with pytest.raises(CluseqError, match="-d 0"):
+        joined(table(["b" * 19 + "1", "b" * 19 + "2"], "XY"), records("b" * 19), short_ids=True)
+
+
 def test_a_pattern_looks_in_the_header_and_then_in_the_path():
     labeller = PatternLabeller(r"fam=(\w+)|(\w+)\.fa")
     labeller.add(records("a fam=kinase", "b", source="data/globin.fa"))

@@ -1,4 +1,9 @@
+import csv
+import io
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.reading.assignments import read_assignments
@@ -17,6 +22,13 @@ from cluseq_cli.reading.tables import DelimitedFile
         "sep=;\nFamilies, May 2024;\n\nid;label\na;X, big\nb;Y\n",
         '"id"\t"label"\n"a"\t"X, big"\n"b"\t"Y"\n',
         "#accession\tpfam\na\tX, big\nb\tY\n",
+        "Our families\nlocus_tag\tCOG\na\tX, big\nb\tY\n",
+        "Orthogroup\tquery\nX, big\ta\nY\tb\n",
+        ',family\na,"X, big"\nb,Y\n',
+        "id\tlabel\n1\ta\tX, big\n2\tb\tY\n",
+        '"id"\t"label"\n"1"\t"a"\t"X, big"\n"2"\t"b"\t"Y"\n',
+        "Entry\tEntry Name\tProtein families\na\tA_HUMAN\tX, big\nb\tB_HUMAN\tY\n",
+        "# Exported today\na\tX, big\nb\tY\n## 2 queries\n",
         "id\tlabel\na\tX, big\nid\tlabel\nb\tY\n",
     ],
 )
@@ -31,6 +43,34 @@ def test_a_quote_is_ordinary_in_tsv(saved):
 
 def test_a_label_may_be_spelt_like_a_column(saved):
     assert read_labels(saved("1\tid\n2\tfamily\n")).labels == ["id", "family"]
+    assert read_labels(saved("a\tid\nb\tid\n")).ids == ["a", "b"]
+
+
+def test_a_note_without_a_heading_is_not_taken_for_the_label(saved):
+    assert read_labels(saved("id\tlabel\n1\tX\tsure\n2\tX\tmaybe\n")).labels == ["X", "X"]
+
+
+def test_a_guessed_column_is_named(saved, caplog):
+    assert read_labels(saved("Entry\tLength\tPfam\na\t120\tPF1\n")).labels == ["120"]
+    assert caplog.messages == ["input, line 1: no column is called label, so 'Length' is taken for it"]
+
+
+@given(
+    st.lists(
+        st.tuples(st.from_regex(r"[a-c|.]{0,3}[0-9]", fullmatch=True), st.text('XYé,;"# ', min_size=1)),
+        min_size=1,
+        unique_by=lambda row: row[0],
+    ),
+    st.sampled_from(",;"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from([[], [("ID", "Label")], [("Families", ""), ("", ""), ("id", "label")]]),
+)
+def test_any_labels_survive_a_spreadsheet(saved, pairs, delimiter, quoting, top):
+    pairs = [(name, f"{' '.join(label.split())}{name}") for name, label in pairs]
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([*top, ("a", "b"), *pairs])
+    table = read_labels(saved(text.getvalue()))
+    assert list(zip(table.ids, table.labels, strict=True)) == [("a", "b"), *pairs]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +95,8 @@ def test_faults_name_their_line(saved, content, message):
         '[\n{"id": "a", "cluster": "1"},\n{"id": "b", "cluster": 1},\n{"id": "c", "cluster": null}\n]\n',
         "a\ta\na\tb\nc\tc\n",
         "centroid\tmember\nb\ta\nb\tb\nc\tc\n",
+        "representative\tmember\nb\ta\nb\tb\nc\tc\n",
+        "Cluster_ID,size,Gene\n7,2,a\n7,2,b\n8,1,c\n",
         "a,7\nb,7\nc,8\n",
         ">Cluster 0\n0\t98aa, >a... *\n1\t90aa, >b... at 91.00%\n>Cluster 1\n0\t80nt, >c... *\n",
     ],

@@ -1,5 +1,6 @@
 import io
 import logging
+from contextlib import suppress
 
 import pytest
 from Bio import SeqIO
@@ -85,6 +86,19 @@ def test_oddities_are_kept_and_counted_once(read, caplog):
     ]
 
 
+def test_a_database_saying_that_it_has_no_sequence_gives_an_empty_record(read):
+    assert read(">a\nSequence unavailable\n>b\nMKVLAAGIWEEQ\n").texts == ["", "MKVLAAGIWEEQ"]
+
+
+@pytest.mark.parametrize(
+    "start", ["# STOCKHOLM 1.0", "CLUSTAL W (1.83) multiple alignment", "##gff-version 3"]
+)
+def test_other_formats_of_the_field_are_not_clustered_as_lines(read, start):
+    with pytest.raises(CluseqError, match="as FASTA"):
+        read(f"{start}\na MKV\n")
+    assert len(read(f"{start}\na MKV\n", "text")) == 2
+
+
 def test_a_long_contig_stays_whole(read):
     records = read(">read\nACGT\n>contig\n" + "ACGTTGCAAC\n" * 500_000 + ">last\nAC\n")
     assert list(map(len, records.texts)) == [4, 5_000_000, 2]
@@ -132,10 +146,39 @@ def test_flat_files(read, file_format):
     assert records.texts == ["ACGT" * 30] * 2
     with pytest.raises(CluseqError, match=f"line {records.lines[1]}: the entry is cut short"):
         read(text[:-40])
-    with pytest.raises(CluseqError, match="line 1: cannot read"):
+    with pytest.raises(CluseqError, match="line 1: the entry is cut short"):
         read(text.replace("//\n", "", 1))
     with pytest.raises(CluseqError, match="line 1: cannot read"):
         read(text.replace("acgtacgtac ", "", 1))
+
+
+@pytest.mark.parametrize(
+    ("locus", "accession", "name"),
+    [
+        ("NODE_1_length_8_cov_10.1234568 bp   DNA linear", "", "NODE_1_length_8_cov_10.123456"),
+        ("my plasmid v2        8 bp ds-DNA     circular     01-JAN-2020", ".", "my_plasmid_v2"),
+        ("pUC      8 bp DNA", "unknown", "pUC"),
+        ("pUC      8 bp DNA", "L09137.2", "L09137.2"),
+    ],
+)
+def test_genbank_as_annotators_and_editors_write_it(read, locus, accession, name):
+    header = f"LOCUS       {locus}\nACCESSION   {accession}\nVERSION     {accession}\n"
+    features = 'FEATURES             Location/Qualifiers\n     CDS             join(1..3,\n     /note="open\n'
+    records = read(f"A release\n{header}{features}ORIGIN\n        1 acgtacgt\n//\n")
+    assert (records.ids, records.texts, records.lines) == ([name], ["ACGTACGT"], [2])
+
+
+@given(st.sampled_from([flat_file("genbank"), flat_file("embl"), UNIPROT * 2]), st.data())
+def test_a_flat_file_that_lost_a_stretch_never_gives_other_letters(read, text, data):
+    whole = read(text).texts
+    start = data.draw(st.integers(text.index("\n") + 1, len(text)))
+    with suppress(CluseqError):
+        assert set(read(text[:start] + text[start + data.draw(st.integers(1, 90)) :]).texts) == set(whole)
+
+
+def test_fasta_between_entries_is_not_skipped(read):
+    with pytest.raises(CluseqError, match="line 9: not the start of a UniProt entry"):
+        read(f"{UNIPROT}>a\nMKV\n{UNIPROT}")
 
 
 def test_uniprot_entries(saved):
