@@ -88,6 +88,7 @@ def write_split(folder: str, records: Records, clustering: Clustering, record_fo
     target = Path(folder)
     stems = ["unclustered", *(f"cluster-{number}" for number in range(1, len(clustering.names) + 1))]
     order, offsets = group(clustering.labels() - UNCLUSTERED, len(stems))
+    is_new = not target.exists()
     try:
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".cluseq-", dir=target) as drafts:
@@ -102,3 +103,6 @@ def write_split(folder: str, records: Records, clustering: Clustering, record_fo
                 draft.replace(target / draft.name)
     except OSError as error:
         raise CluseqError(f"cannot write in {folder}: {error.strerror}") from error
+    finally:
+        if is_new and target.is_dir() and not any(target.iterdir()):
+            target.rmdir()  # make would take it for a finished target

@@ -1,3 +1,4 @@
+import errno
 import gzip
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -114,3 +115,12 @@ def test_a_split_replaces_its_own_files_and_no_others():
     }
     with pytest.raises(CluseqError, match="would replace"):
         check_split("parts", ["parts/cluseq-cluster-1.fasta"])
+
+
+def test_a_split_that_fails_leaves_no_folder():
+    def overflow(records, row):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    with pytest.raises(CluseqError, match="cannot write in parts: No space left"):
+        write_split("parts", RECORDS, partition(0, 1, 2), FASTA._replace(spell=overflow))
+    assert not Path("parts").exists()
