@@ -5,10 +5,12 @@ import functools
 import hashlib
 import logging
 import os
+import pickle
 import shutil
 import stat
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,8 +54,24 @@ class _QuickCache(FunctionCache):
         target_context.refresh = functools.partial(rtsys.initialize, target_context)
         try:
             return super().load_overload(sig, target_context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # torn by a crash; compile it again
+            with suppress(OSError):
+                self.flush()
+            return None
         finally:
             del target_context.refresh
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """A home over its quota costs time, but not the run."""
+        try:
+            super().save_overload(sig, data)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            _warn_once(f"cannot keep compiled code in {_cache_folder()}: {getattr(error, 'strerror', error)}")
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s; NUMBA_CACHE_DIR names another place", message)
 
 
 @functools.cache

@@ -78,19 +78,32 @@ def test_the_loop_ends_when_clusters_are_only_renumbered():
     assert state.labels.tolist() == [5, 5, 2]
 
 
-def test_kernels_are_cached_privately_when_home_cannot_be_written(tmp_path):
-    (tmp_path / "home").touch()  # no folder can be made inside a file, even by root
-    kept = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+def run_a_kernel(folders, first=""):
+    """Return what a new process says while it runs one kernel."""
     script = (
-        "import logging, numpy; logging.basicConfig(level='INFO');"
+        f"import logging, numpy, resource; logging.basicConfig(level='INFO'); {first}"
         "from cluseq_cli.pst.scoring import best_segment; print(best_segment(numpy.ones(3))[:3])"
     )
-    environment = kept | {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
-    first, second = (
-        subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-        for _ in range(2)
+    environment = {name: value for name, value in os.environ.items() if "CACHE" not in name} | folders
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script], env=environment, capture_output=True, text=True
     )
-    assert first.stdout == second.stdout == "(3.0, 0, 3)\n"
-    assert "compiling" in first.stderr
-    assert not second.stderr
+    assert done.stdout == "(3.0, 0, 3)\n", done.stderr
+    return done.stderr
+
+
+def test_kernels_are_cached_privately_when_home_cannot_be_written(tmp_path):
+    (tmp_path / "home").touch()  # no folder can be made inside a file, even by root
+    folders = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
+    assert "compiling" in run_a_kernel(folders)
+    assert not run_a_kernel(folders)
     assert next(tmp_path.glob("cluseq-*")).stat().st_mode & 0o777 == 0o700
+
+
+def test_a_full_or_torn_cache_only_costs_time(tmp_path):
+    folders = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    quota = "resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000));"
+    assert "cannot keep compiled code" in run_a_kernel(folders, quota)
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert "compiling" in run_a_kernel(folders)
+    assert not run_a_kernel(folders)

@@ -118,6 +118,7 @@ PIECES = [
     "cluster",
     "s,e,t\n",
     "//\n",
+    "\n>\nACGT\n",
     "10:01:07",
 ]
 STARTS = [
