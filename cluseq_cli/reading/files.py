@@ -15,6 +15,7 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM
 
 _WIDE_OR_BINARY = re.compile(r"(?:[^\0\n]*+\0++){3}")  # a log may be padded with one run of NULs
+_ZIP = b"PK\x03\x04"
 _BINARY = getattr(os, "O_BINARY", 0)
 BLOCK_CHARACTERS = 1 << 20  # enough to judge a file by and to work in bulk, yet it stays in the cache
 
@@ -77,8 +78,8 @@ class TextFile:
         try:
             return self._stream.read(BLOCK_CHARACTERS)
         except UnicodeError as error:
-            cause = f"not valid {getattr(error, 'encoding', 'text')}; name its encoding with --encoding"
-            raise self.error(None, f"{cause}, such as cp1252 or utf-16") from error
+            advice = "save it as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16"
+            raise self.error(None, f"not valid {getattr(error, 'encoding', 'text')}; {advice}") from error
         except MemoryError:
             raise
         except Exception as error:  # each decompressor raises a type of its own
@@ -94,5 +95,8 @@ def open_text(path: str, encoding: str = DEFAULT_ENCODING) -> Iterator[TextFile]
         handle = io.BufferedReader(io.FileIO(descriptor))
     except OSError as error:
         raise CluseqError(f"{place(path)}: {error.strerror}") from error
-    with handle, xopen(handle, "rt", threads=0, encoding=encoding) as stream:
-        yield TextFile(path, stream, handle)
+    with handle:
+        if handle.peek(len(_ZIP)).startswith(_ZIP):
+            raise CluseqError(f"{place(path)}: a zip archive or an office file; unzip it or save it as text")
+        with xopen(handle, "rt", threads=0, encoding=encoding) as stream:
+            yield TextFile(path, stream, handle)

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -158,3 +159,10 @@ def test_progress_counts_the_bytes_of_all_inputs(saved, monkeypatch):
     read = [opened.bytes_read() for _ in opened.batches(1000)]
     assert read == sorted(read)
     assert 0 < read[0] < read[-1] == opened.size() == 110_000
+
+
+def test_a_workbook_is_not_blamed_on_its_encoding(saved):
+    with zipfile.ZipFile(saved("", "labels.xlsx"), "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(CluseqError, match=r"labels\.xlsx: a zip archive or an office file"):
+        read_labels("labels.xlsx")
