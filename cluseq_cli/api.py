@@ -1,5 +1,6 @@
 """The Python interface: what `cluseq cluster` and `cluseq stc` find, as plain Python values."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -24,11 +25,14 @@ from cluseq_cli.core.wording import counted
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.reading.documents import read_documents
 from cluseq_cli.reading.inputs import Inputs
+from cluseq_cli.reading.kinds import strangers
 from cluseq_cli.reading.lines import without_colours
+from cluseq_cli.reading.sequences import STRAY
 from cluseq_cli.stc.topics import find_topics
 from cluseq_cli.writing.summaries import choose_representatives
 
 File = str | os.PathLike[str]
+log = logging.getLogger(__name__)
 
 
 class Member(NamedTuple):
@@ -116,6 +120,8 @@ def topics(
 
 def _cluster_strings(strings: list[str], settings: Settings, workers: Workers) -> Result:
     """Treat the strings as the lines of a file are treated, except that blank ones keep their rows."""
+    if settings.preset in ("protein", "dna"):
+        _check_sequences(strings, settings.preset)
     ids = numbered(len(strings))
     cleaned = map(without_colours, strings) if settings.preset == "log" else strings
     filled = {name: text for name, text in zip(ids, cleaned, strict=True) if text.strip()}
@@ -145,6 +151,14 @@ def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
 def _check_count(name: str, value: object, *, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise CluseqError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def _check_sequences(strings: list[str], preset: str) -> None:
+    for number, text in enumerate(strings, 1):
+        if stray := STRAY.search(text):
+            raise CluseqError(f"text {number} holds {stray[0]!r}; give the letters of each sequence alone")
+    if rows := strangers(strings, preset):
+        log.warning("%s may not be %s, such as text %d", counted(len(rows), "text"), preset, rows[0] + 1)
 
 
 def _strings(texts: Iterable[str] | None) -> list[str]:

@@ -79,3 +79,10 @@ def test_a_lone_text_is_unclustered(text):
 def test_bad_arguments_are_explained(arguments, cause):
     with pytest.raises(CluseqError, match=cause):
         cluster(**{"preset": "text"} | arguments)
+
+
+def test_sequences_in_strings_are_checked_like_those_in_files(caplog):
+    with pytest.raises(CluseqError, match="text 2 holds '>'"):
+        cluster(["MKV", ">a\nMKV"], preset="protein")
+    cluster(["MKVLEEF" * 9, "ACGT" * 20], preset="protein")
+    assert "1 text may not be protein, such as text 2" in caplog.messages

@@ -14,7 +14,7 @@ from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import BLOCK_CHARACTERS, Block, TextFile
 
 _LETTERS = string.ascii_letters + "*-.?"
-_STRAY = re.compile(rf"[^{re.escape(_LETTERS)}\s]")
+STRAY = re.compile(rf"[^{re.escape(_LETTERS)}\s]")
 # Notes, what databases export for no sequence, and what an editor or `cat` can leave before a header.
 _CLUTTER = re.compile(r"^[ \t\ufeff]*+(?:;.*|Sequence unavailable *$|(?=>))", re.MULTILINE)
 _Read = tuple[str, str, int, str]  # header, sequence, first line, qualities
@@ -86,13 +86,13 @@ def _fasta_fault(file: TextFile, block: Block) -> CluseqError:
             header = line[1:]
         elif header is None and line.strip():
             return file.error(number, f"expected a FASTA header, which starts with >, not {quoted(line)}")
-        elif header is not None and _STRAY.search(line):
+        elif header is not None and STRAY.search(line):
             return _stray_fault(file, number, line, header)
     raise AssertionError("the block has no fault")
 
 
 def _stray_fault(file: TextFile, number: int, line: str, header: str) -> CluseqError:
-    stray = _STRAY.findall(line)[0]
+    stray = STRAY.findall(line)[0]
     cause = f"{stray!r} in the sequence of {quoted(''.join(header.split()[:1]))}"
     if stray == ">":
         return file.error(number, f"{cause}; is a newline missing, as when cat joins two files?")
@@ -121,7 +121,7 @@ def _fastq_body(file: TextFile, start: int, lines: Iterator[tuple[int, str]]) ->
 def _fastq_records(file: TextFile, reads: list[_Read]) -> Records:
     headers, sequences, starts, qualities = map(list[Any], zip(*reads, strict=True))
     if not _only_letters(sequences):
-        bad = next(index for index, sequence in enumerate(sequences) if _STRAY.search(sequence))
+        bad = next(index for index, sequence in enumerate(sequences) if STRAY.search(sequence))
         raise _stray_fault(file, starts[bad] + 1, sequences[bad], headers[bad])
     return replace(_records(file, headers, sequences, starts), qualities=qualities)
 
