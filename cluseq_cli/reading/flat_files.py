@@ -13,7 +13,7 @@ from cluseq_cli.reading.files import TextFile
 _STARTS = ("LOCUS ", "ID   ")
 _END = "//"
 _CUT_SHORT = f"the entry is cut short: it does not end with {_END}"
-_STATED_LENGTH = re.compile(r"(\d+) (?:aa|bp|AA|BP)\b")  # in an entry's first line
+_STATED_LENGTH = re.compile(r"(?<!\d)(\d+) (?:aa|bp|AA|BP)\b")  # in an entry's first line
 _FEATURES = re.compile(r"^FEATURES .*?\n(?=\S)|^FT [^\n]*\n", re.MULTILINE | re.DOTALL)
 _NO_ACCESSION = re.compile(r"(?:\.?|unknown|XXX)(?:\.\d*)?")  # as editors and annotators fill it in
 _NAMES = {"genbank": "GenBank", "embl": "EMBL", "swiss": "UniProt"}
