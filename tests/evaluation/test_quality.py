@@ -49,7 +49,9 @@ def test_measures_match_scikit_learn(records):
 def test_measures_by_name_match_scikit_learn(records):
     labels, clusters = zip(*records, ("a", "a"), strict=True)
     classes = measured(labels, clusters, by_name=True).classes
-    expected = metrics.precision_recall_fscore_support(labels, clusters, labels=classes.name, zero_division=0)
+    expected = metrics.precision_recall_fscore_support(
+        labels, clusters, labels=classes.name, average=None, zero_division=0
+    )
     assert np.allclose([classes.precision, classes.recall, classes.f1, classes.records], expected)
 
 
