@@ -54,6 +54,11 @@ class Corpus:
     def __len__(self) -> int:
         return self.sequences.size
 
+    def take(self, indices: np.ndarray) -> "Corpus":
+        """Keep the listed sequences, as one record each."""
+        count = len(indices)
+        return Corpus(self.sequences.take(indices), np.ones(count, np.int64), np.arange(count), self.alphabet)
+
     @classmethod
     def from_encoded(cls, encoded: Iterable[bytes], alphabet: Sequence[str]) -> "Corpus":
         """Collect records, each given as the bytes of an array of `symbol_type(alphabet)`."""

@@ -60,6 +60,12 @@ def test_copies_are_a_cluster_and_scraps_are_none():
     assert groups([protein, protein.lower() + "*", "", "MK", "X" * 80]) == runs(2)
 
 
+def test_a_copy_takes_no_remote_member_out_of_its_family(sample):
+    texts = sample[0][:60]
+    once, twice = (found(given).clustering.labels()[:60] for given in (texts, texts * 2))
+    assert groups_of(twice[once >= 0]) == groups_of(once[once >= 0])
+
+
 def test_shuffled_proteins_form_no_cluster(sample):
     rng = random.Random(0)
     assert groups(["".join(rng.sample(text, len(text))) for text in sample[0]]) == set()

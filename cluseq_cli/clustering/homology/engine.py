@@ -46,10 +46,22 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     demand = rule.demand_among(np.bincount(family[seed]))
     if grown.strands == 2:
         family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
-    kept = np.bincount(family[seed[:: grown.strands]], corpus.weights, len(seeds)) >= SMALLEST_CLUSTER
-    members = Members.from_labels(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED)[family])
-    members = members._replace(sequence=seeds[members.sequence])
-    return _model(grown, members, members, demand)
+
+    def model_of(kept: np.ndarray) -> Model:
+        members = Members.from_labels(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED)[family])
+        members = members._replace(sequence=seeds[members.sequence])
+        return _model(grown, members, members, demand)
+
+    family_of = family[seed[:: grown.strands]]
+    kept = np.bincount(family_of, minlength=len(seeds)) >= SMALLEST_CLUSTER
+    model = model_of(kept)
+    # A stray that would be placed in a family goes there with its copies, and founds no cluster with them.
+    copied = np.flatnonzero(~kept[family_of] & (corpus.weights >= SMALLEST_CLUSTER))
+    if not len(copied):
+        return model
+    homeless = copied[place(model, corpus.take(copied), workers).labels() == UNCLUSTERED]
+    kept[family_of[homeless]] = True
+    return model_of(kept)
 
 
 def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
