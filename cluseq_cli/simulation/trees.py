@@ -14,6 +14,7 @@ import numpy as np
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, offsets_of
+from cluseq_cli.core.wording import counted
 from cluseq_cli.simulation.sample import OUTLIER, Sample, equal_shares
 
 LARGEST_ALPHABET = 2_000  # a tree's tables grow with the square
@@ -49,9 +50,8 @@ def simulate_trees(
         raise CluseqError(f"--alphabet must be from 2 to {LARGEST_ALPHABET:,}")
     outlier_count = round(count * outliers)
     if count - outlier_count < clusters:
-        raise CluseqError(
-            f"{count - outlier_count:,} sequences cannot fill {clusters:,} clusters; raise --count"
-        )
+        members, wanted = counted(count - outlier_count, "sequence"), counted(clusters, "cluster")
+        raise CluseqError(f"{members} cannot fill {wanted}; raise --count")
     random = np.random.default_rng(seed)
     sample = Sample(_lines(_root(alphabet_size), outlier_count, length, random), [OUTLIER] * outlier_count)
     for number, share in enumerate(equal_shares(count - outlier_count, clusters), 1):
