@@ -105,6 +105,23 @@ def test_many_short_sessions_of_one_source_are_not_sliced():
     assert_recovered(["one"] * len(family), labels_of(family, "events"))
 
 
+def test_a_source_with_a_long_memory_is_not_cut_into_a_crowd_of_slices():
+    texts, truth = simulate_trees(count=600, length=20, alphabet_size=10, clusters=1, outliers=0, seed=1)
+    assert_recovered(truth, labels_of(list(map(" ".join, texts)), "events"))
+
+
+def test_few_records_over_many_events_keep_their_families():
+    draw, texts, truth = random.Random(0), [], []
+    phrases = [f"a{number} b{number}" for number in range(2000)]
+    odds = [1 / (rank + 10) for rank in range(len(phrases))]
+    for family in "ABCD":
+        own = draw.sample(phrases, len(phrases))
+        for _ in range(30):
+            texts.append(" ".join(draw.choices(own, odds, k=22) + draw.choices(phrases, odds, k=3)))
+            truth.append(family)
+    assert_recovered(truth, labels_of(texts, "events"), 0.9)
+
+
 @pytest.mark.parametrize("alphabet_size", [4, 20, 100])
 def test_random_trees_are_told_from_each_other_and_from_outliers(alphabet_size):
     texts, truth = simulate_trees(

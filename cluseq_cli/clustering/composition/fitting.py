@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluseq_cli.clustering.composition.kinds import perplexity
 from cluseq_cli.core.ragged import group
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
@@ -13,7 +14,8 @@ from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.profiles import Profiles, score_left_out
 
 _SMOOTHING_STEP = 3.0  # the fit is flat near its best, so finer steps gain nothing
-_SMOOTHING_RANGE = (2.0, 10_000.0)
+_LEAST_SMOOTHING, _MOST_SMOOTHING = 2.0, 10_000.0
+_SPARSE = 30  # from this many likely pairs of symbols for each one counted, the smoothing never falls
 _FITTED_MEMBERS = 300  # enough to tell one step from the next
 # How far below its cluster's median a member may score, in standard deviations: a part that holds at every
 # length, and a part for chance, which fades as a record grows longer.
@@ -40,20 +42,27 @@ def fit_smoothing(
     def fit(weights: np.ndarray) -> float:
         return score_left_out(forest, estimator._replace(smoothing=weights), profiles, members, workers).sum()
 
-    weights = estimator.smoothing
+    weights, least = estimator.smoothing, _least_smoothing(estimator, forest)
     best = fit(weights)
     for depth in reversed(range(len(weights))):
         for factor in (_SMOOTHING_STEP, 1 / _SMOOTHING_STEP):
             before = best
             while True:
                 trial = weights.copy()
-                trial[depth] = np.clip(weights[depth] * factor, *_SMOOTHING_RANGE)
+                trial[depth] = np.clip(weights[depth] * factor, least, _MOST_SMOOTHING)
                 if (result := fit(trial)) <= best + 1:
                     break
                 weights, best = trial, result
             if best > before:
                 break
     return replace(parameters, smoothing=tuple(weights.tolist()))
+
+
+def _least_smoothing(estimator: Estimator, forest: Forest) -> float:
+    """Sparse contexts predict best with little smoothing, but then the largest tree swallows the rest."""
+    symbols = perplexity(estimator.background)
+    sparseness = symbols**2 / max(forest.counts.sum(), 1)
+    return max(symbols * min(sparseness / _SPARSE, 1), _LEAST_SMOOTHING)
 
 
 class Thresholds(NamedTuple):

@@ -1,9 +1,10 @@
 """The loop once more, when the user says how many clusters to end with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cluseq_cli.clustering.composition.kinds import perplexity
 from cluseq_cli.clustering.composition.partition import without_gaps
 from cluseq_cli.clustering.composition.steps import Search, adjust_threshold, divide, reassign
 from cluseq_cli.clustering.loop import Steps, run_loop
@@ -24,6 +25,8 @@ def reach_count(search: Search, wanted: int) -> None:
     minor = surplus[sizes[surplus] < _MINOR_SHARE * sizes.sum() / wanted]
     search.labels = without_gaps(np.where(np.isin(found, minor), UNCLUSTERED, found))
     if search.size and search.size != wanted:
+        if search.size == 1:
+            _restore_root(search)
         tries = _Tries(wanted)
         run_loop(search, Steps(_TRIES, tries.seed, reassign, tries.consolidate, settled=-1))
     adjust_threshold(search)
@@ -34,6 +37,13 @@ def reach_count(search: Search, wanted: int) -> None:
             search.labels[homeless] = search.size
     if search.size > kept:
         adjust_threshold(search)
+
+
+def _restore_root(search: Search) -> None:
+    """A lone cluster's root repeats the background, so fitting has faded it. Its parts may differ there."""
+    root, *deeper = search.parameters.smoothing
+    root = min(root, perplexity(search.estimator.background))
+    search.smooth_by(replace(search.parameters, smoothing=(root, *deeper)))
 
 
 @dataclass

@@ -24,7 +24,8 @@ from cluseq_cli.pst.pruning import pruned
 
 _ENLARGEMENTS = 6  # at most, each by half a sample
 # Families that overlap take more passes to settle, and merge if judged before. Small inputs afford them.
-_PASSES, _PASSES_IF_SMALL, _SMALL_INPUT = 2, 5, 250_000  # the last in symbols
+_PASSES, _PASSES_IF_SMALL = 2, 5
+_SMALL_INPUT = 250_000  # symbols
 _COMMON_SHARE = 0.01  # of the records: a sequence that so many spell is a family even with no relative
 _ROUNDING = 1e-4  # of a score per symbol
 

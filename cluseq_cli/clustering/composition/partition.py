@@ -21,6 +21,10 @@ _SMALLEST_SEED = 4  # sequences
 # past the first.
 _DOUBT_OF_FEW = 3.0
 _DOUBT_OF_TAILS = 0.7
+# The slices of one cloud lie further apart the more of them there are: 2.65 for two, and 3.6 for sixteen. So
+# it also rises for each doubling of the clusters that lie as close to both as slices can.
+_DOUBT_OF_CROWDS = 0.1
+_FURTHEST_SLICES = 4.2
 # Two trees pay for saying which of them each member follows. At a factor of 1, slices of one source of short
 # records would just break even.
 _NAMING_COST = 1.5
@@ -122,7 +126,7 @@ class Partition:
         """Merge until all clusters lie apart, and each predicts its members better alone."""
         while self.size > 1:
             separations, costs = self._compare()
-            pairs = _cheapest_pairs(costs, separations < self.terms.separation * self._doubts())
+            pairs = _cheapest_pairs(costs, separations < self.terms.separation * self._doubts(separations))
             pairs = pairs or _cheapest_pairs(costs, self._better_together(costs))
             if not pairs:
                 return
@@ -162,10 +166,13 @@ class Partition:
         np.fill_diagonal(costs, np.inf)
         return gaps / np.maximum(spreads, np.finfo(np.float32).eps), costs
 
-    def _doubts(self) -> np.ndarray:
+    def _doubts(self, separations: np.ndarray) -> np.ndarray:
         sizes = np.bincount(self.labels)
         smaller, larger = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)
-        return 1 + _DOUBT_OF_FEW / smaller + _DOUBT_OF_TAILS * np.maximum(np.log10(larger / smaller) - 1, 0)
+        tails = np.maximum(np.log10(larger / smaller) - 1, 0)
+        neighbours = np.count_nonzero(separations < _FURTHEST_SLICES, axis=1) - 1
+        crowds = np.log2(np.minimum.outer(neighbours, neighbours).clip(min=1))
+        return 1 + _DOUBT_OF_FEW / smaller + _DOUBT_OF_TAILS * tails + _DOUBT_OF_CROWDS * crowds
 
     def _cluster_sums(self, values: np.ndarray) -> np.ndarray:
         order, offsets = group(self.labels, self.size)

@@ -45,6 +45,10 @@ class Search(State):
     def size(self) -> int:
         return int(self.labels.max(initial=UNCLUSTERED)) + 1
 
+    def smooth_by(self, parameters: TreeParameters) -> None:
+        self.parameters = parameters
+        self.estimator = self.estimator._replace(smoothing=np.array(parameters.smoothing, np.float32))
+
 
 def seed(search: Search) -> None:
     """Look for families among the unclustered rows, and inside each cluster that is new or has changed."""
@@ -116,10 +120,8 @@ def adjust_threshold(search: Search) -> None:
         return
     profiles, members = search.profiles, search.members
     forest = forest_of(profiles, members)
-    search.parameters = fit_smoothing(
-        search.parameters, search.estimator, forest, profiles, members, search.workers
-    )
-    search.estimator = search.estimator._replace(smoothing=np.array(search.parameters.smoothing, np.float32))
+    fitted = fit_smoothing(search.parameters, search.estimator, forest, profiles, members, search.workers)
+    search.smooth_by(fitted)
     scores = score_clusters(search.estimator, profiles, members, search.workers)
     noise = _is_noise(search, forest, scores[members.sequence, members.tree])
     scores -= search.kind.baselines(search.estimator, profiles)[:, None]
