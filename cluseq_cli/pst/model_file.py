@@ -2,11 +2,14 @@
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import numpy as np
+from xopen import xopen
 
 from cluseq_cli import __version__
 from cluseq_cli.core.corpus import Sequences, symbol_type
@@ -72,26 +75,41 @@ def write_model(model: Model, out: BinaryIO) -> None:
 
 def is_model(path: str | Path) -> bool:
     """Look at the start of a regular file. A pipe is left unread, for whoever reads it next."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as stream:
-        return stream.read(len(_SIGNATURE)) == _SIGNATURE
+    with suppress(CluseqError):
+        if Path(path).is_file():
+            with _opened(path) as stream:
+                return stream.read(len(_SIGNATURE)) == _SIGNATURE
+    return False
 
 
 def read_model(path: str | Path) -> Model:
     """Read a model and check all of it, as kernels trust their arrays."""
     try:
-        with Path(path).open("rb") as stream:
+        with _opened(path) as stream:
             if stream.read(len(_SIGNATURE)) != _SIGNATURE:
                 raise CluseqError("not a model; make one with `build-pst` or `cluster --save-model`")
-            line = stream.readline()
-            model = _assemble(_read_header(line), line, stream.read())
+            line, body = stream.readline(), stream.read()
+        model = _assemble(_read_header(line), line, body)
         check_model(model)
-    except OSError as error:
-        raise CluseqError(f"{path}: {error.strerror}") from error
     except CluseqError as error:
         raise CluseqError(f"{path}: {error}") from error
     return model
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[IO[bytes]]:
+    """Open a file that may be compressed. A descriptor has no name, so xopen goes by the content."""
+    try:
+        with (
+            Path(path).open("rb") as named,
+            open(named.fileno(), "rb", closefd=False) as nameless,
+            xopen(nameless, "rb", threads=0) as stream,
+        ):
+            yield stream
+    except (CluseqError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor raises a type of its own
+        raise CluseqError(getattr(error, "strerror", None) or f"cut short or damaged ({error})") from error
 
 
 def _read_header(line: bytes) -> _Header:

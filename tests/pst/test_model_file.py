@@ -1,5 +1,8 @@
+import bz2
+import gzip
 import io
 import json
+import lzma
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +19,7 @@ from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.contexts import telling_contexts
 from cluseq_cli.pst.forest import Members
-from cluseq_cli.pst.model_file import read_model, write_model
+from cluseq_cli.pst.model_file import is_model, read_model, write_model
 from cluseq_cli.pst.nodes import nodes_of
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.scoring import score_pairs
@@ -81,6 +84,15 @@ def test_a_model_comes_back_as_it_went_in(read, families):
         np.testing.assert_equal(getattr(loaded, name), getattr(model, name))
     assert bytes_of(loaded) == bytes_of(model)
     assert [array.dtype for array in loaded.forest] == [array.dtype for array in model.forest]
+
+
+@pytest.mark.parametrize("codec", [gzip, bz2, lzma])
+def test_a_compressed_model_is_read_unless_it_is_cut(read, tmp_path, codec):
+    content = bytes_of(example())
+    assert bytes_of(read(codec.compress(content))) == content
+    assert is_model(tmp_path / "m.pst")
+    with pytest.raises(CluseqError, match=r"m\.pst: cut short"):
+        read(codec.compress(content)[:-9])
 
 
 def test_a_model_may_have_no_trees(read):
