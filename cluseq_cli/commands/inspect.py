@@ -10,6 +10,7 @@ from cluseq_cli.commands import options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, command, only_for, option
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import extension, openable
 from cluseq_cli.core.wording import counted, quoted
 
 if TYPE_CHECKING:
@@ -40,10 +41,9 @@ def inspect(
 
     make_room_for_kernels()
     from cluseq_cli.clustering.presets import engine_of
-    from cluseq_cli.core.paths import extension, openable
     from cluseq_cli.pst.model_file import read_model
 
-    dot = dot or extension(output.path) == ".dot"
+    dot = dot or extension(output.path) in (".dot", ".gv")
     only_for("--dot", dot, "nodes")
     only_for("tables, not to --dot", not dot, "context", "chosen_format")
     model = read_model(openable(model_path))

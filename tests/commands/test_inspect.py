@@ -35,10 +35,11 @@ def test_the_next_symbol_after_a_context_that_ends_in_a_space(cluseq, save):
     assert len(rows) == 5
 
 
-def test_a_tree_is_drawn(cluseq, save, tmp_path):
+@pytest.mark.parametrize("name", ["tree.dot", "tree.gv"])
+def test_a_tree_is_drawn(cluseq, save, tmp_path, name):
     save()
-    cluseq("inspect", "m.pst", "--tree", "family0", "--nodes", 2, "-o", "tree.dot")
-    graph = (tmp_path / "tree.dot").read_text()
+    cluseq("inspect", "m.pst", "--tree", "family0", "--nodes", 2, "-o", name)
+    graph = (tmp_path / name).read_text()
     assert r'[label="a (4)\n␣ 0.75, \" 0.25"]' in graph
     assert graph.count("->") == 1
 
