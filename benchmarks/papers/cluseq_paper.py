@@ -156,19 +156,23 @@ def table6(bench: Bench) -> Section:
     return varying(bench, "Table 6: the initial t", synthetic(bench, 10, 0.1), "threshold", printed)
 
 
+def by_run(title: str, setting: str, keys: list[str], runs: dict[tuple[str, str], Future[Result]]) -> Section:
+    return Section(title, setting, [*keys, *COLUMNS], ([*row, *cells(run)] for row, run in runs.items()))
+
+
 def outliers(bench: Bench) -> Section:
     """The paper's 50 clusters, from the default k and t."""
-    sets = {share: synthetic(bench, 5 if bench.quick else 50, share) for share in (0.01, 0.2)}
+    sets = {share: synthetic(bench, 5 if bench.quick else 50, share) for share in (0.01, 0.1, 0.2)}
     runs = {
         (f"`{method}`", f"{share:.0%}"): bench.start(data, Settings(data.preset, method))
         for method in (PAPER, DEFAULT)
         for share, data in sets.items()
     }
-    return Section(
+    return by_run(
         "Section 6.1: outliers",
-        f"{sets[0.01]}, and the same with 20%. Printed: no effect from 1% to 20%.",
-        ["Method", "Outliers", *COLUMNS],
-        ([*row, *cells(run)] for row, run in runs.items()),
+        f"{sets[0.01]}, and the same with more. Printed: about 0.82 / 0.82, with no effect from 1% to 20%.",
+        ["Method", "Outliers"],
+        runs,
     )
 
 
@@ -186,11 +190,11 @@ def tree_size(bench: Bench) -> Section:
         for name, cap in {"50 kB": 50 << 10, "500 kB": 500 << 10, usual_cap: None}.items():
             capped = replace(usual[method], tree=TreeOptions(max_bytes=cap))
             runs[f"`{method}`", name] = bench.start(data, capped)
-    return Section(
+    return by_run(
         "Figure 4: the size of a tree",
         f"{data}. Printed: little gain beyond 5 MB, while the time goes on growing.",
-        ["Method", "Cap", *COLUMNS],
-        ([*row, *cells(run)] for row, run in runs.items()),
+        ["Method", "Cap"],
+        runs,
     )
 
 
