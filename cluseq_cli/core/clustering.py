@@ -93,6 +93,11 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, count + 1)))
 
 
+def without_gaps(labels: np.ndarray) -> np.ndarray:
+    """Renumber the clusters that have members from 0. UNCLUSTERED stays."""
+    return np.append(np.cumsum(np.bincount(labels[labels >= 0]) > 0) - 1, UNCLUSTERED)[labels]
+
+
 def kept_clusters(clustering: Clustering, smallest: int, wanted: int | None) -> np.ndarray:
     """List the clusters of at least `smallest` records, largest first and no more than `wanted`."""
     kept = clustering.largest_first(smallest)

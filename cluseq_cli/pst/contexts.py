@@ -29,7 +29,7 @@ def _parts(model: Model, gram: int) -> list[str]:
 
 def _joined(model: Model, parts: list[str]) -> str:
     if model.preset in ("events", "log") or model.tokens.tokens == "words":
-        return " ".join(parts)
+        return (" > " if any(" " in part.strip() for part in parts) else " ").join(parts)
     return "".join(parts).replace(" ", "␣")
 
 

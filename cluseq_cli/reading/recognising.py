@@ -55,6 +55,8 @@ class Recogniser:
             if preset == "text" and looks_like_json(file):
                 advice = "see --tokens words for documents, or --session-field for events"
                 log.warning("%s looks like JSON, but is read as plain lines; %s", place(file.path), advice)
+            if preset == "log" and kinds.most_match(sessions.ACCESS_LINE, kinds.sample_lines(file)):
+                log.info("%s is an access log; --preset events groups its visits instead", place(file.path))
         if preset == "events":
             sample = kinds.sample_lines(file)
             if kinds.most_match(sessions.ACCESS_LINE, sample):

@@ -1,11 +1,12 @@
 """The generalized suffix tree, held as a suffix array: its inner nodes are the array's LCP intervals."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from pydivsufsort import divsufsort, kasai, sa_search
+from pydivsufsort import divsufsort, kasai
 
 END = 0  # closes each string, and matches nothing
 
@@ -56,9 +57,13 @@ class SuffixTree:
 
     def find(self, symbols: np.ndarray, opens: np.ndarray) -> np.ndarray:
         """Return the sorted places at which the symbols occur, with breaks where they have them."""
-        pattern = join_strings(symbols, opens)[:-1]
-        count, first = sa_search(self.text, self.suffixes, pattern) if len(self.suffixes) else (0, 0)
-        return np.sort(self.places[first : first + count] if count else self.places[:0])
+        pattern = join_strings(symbols, opens)[:-1].tolist()
+
+        def opening(suffix: int) -> list[int]:
+            return self.text[suffix : suffix + len(pattern)].tolist()
+
+        first, stop = (search(self.suffixes, pattern, key=opening) for search in (bisect_left, bisect_right))
+        return np.sort(self.places[first:stop])
 
 
 def join_strings(symbols: np.ndarray, opens: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ def method_table(trials: Sequence[Trial], evaluations: Sequence[Evaluation]) -> 
 def contenders(trials: Sequence[Trial], evaluations: Sequence[Evaluation]) -> list[Contender]:
     qualities = [evaluation.overall for evaluation in evaluations] or [{}] * len(trials)
     return [
-        Contender(trial.method, trial.seconds, len(trial.clustering.names), quality)
+        Contender(trial.method, trial.seconds, len(trial.clustering.names), quality, trial.told)
         for trial, quality in zip(trials, qualities, strict=True)
     ]
 

@@ -37,7 +37,7 @@ def check_outputs(outputs: Iterable[str], inputs: Iterable[str]) -> None:
 
 
 @contextmanager
-def open_binary_output(path: str) -> Iterator[BinaryIO]:
+def _open_whole(path: str) -> Iterator[BinaryIO]:
     """Write beside `path`, and move into place on success. Devices and pipes are written directly."""
     with _reported(path):
         if (descriptor := _descriptor(path)) is not None:
@@ -58,14 +58,21 @@ def open_binary_output(path: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_output(path: str) -> Iterator[IO[str]]:
-    """The same for UTF-8 text, which is compressed if the name asks for it."""
+def open_binary_output(path: str) -> Iterator[BinaryIO]:
+    """What is written is compressed if the name asks for it."""
     with ExitStack() as stack:
-        stream = stack.enter_context(open_binary_output(path))
+        stream = stack.enter_context(_open_whole(path))
         if (suffix := Path(path).suffix) in COMPRESSIONS:
             from xopen import xopen
 
             stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix[1:]))
+        yield stream
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[IO[str]]:
+    """The same for UTF-8 text."""
+    with open_binary_output(path) as stream, ExitStack() as stack:
         # File names and JSON escapes can hold lone surrogates, which UTF-8 cannot.
         text = io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", write_through=True)
         stack.callback(text.detach)

@@ -278,3 +278,9 @@ def test_self_scores_predict_each_symbol_from_the_rest(texts):
 
     found = self_scores(model.estimator, profiles_of(model.estimator, encoded(texts)))
     assert found == pytest.approx(list(map(plain, texts)), abs=1e-4)
+
+
+def test_a_huge_stranger_leaves_short_fragments_their_clusters(sample):
+    texts, truth = sample("dna")
+    contig = "".join(random.Random(0).choices("ACGT", k=1_000_000))
+    assert_recovered(truth, labels_of([text[:300] for text in texts] + [contig], "dna")[:-1], 0.9)

@@ -57,3 +57,10 @@ def test_a_tree_is_drawn(cluseq, save, tmp_path, name):
 def test_bad_requests_and_models_are_refused(cluseq, save, changes, words, message):
     save(**changes)
     assert message in cluseq("inspect", "m.pst", *words, status=2).stderr
+
+
+def test_a_compressed_model_names_events_that_hold_spaces(cluseq, tmp_path):
+    (tmp_path / "visits.txt").write_text("GET /a,GET /b,GET /a,GET /b,POST /c\n" * 3)
+    cluseq("build-pst", "visits.txt", "--separator", ",", "-o", "m.pst.gz")
+    assert (tmp_path / "m.pst.gz").read_bytes().startswith(b"\x1f\x8b")
+    assert "GET /a > GET /b" in cluseq("inspect", "m.pst.gz").stdout

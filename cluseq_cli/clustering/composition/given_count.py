@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cluseq_cli.clustering.composition.kinds import perplexity
-from cluseq_cli.clustering.composition.partition import without_gaps
 from cluseq_cli.clustering.composition.steps import Search, adjust_threshold, divide, reassign
 from cluseq_cli.clustering.loop import Steps, run_loop
-from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 
 _SEEDS = 3  # for each cluster
 _TRIES = 6  # each can repair about one wrong merge

@@ -61,7 +61,7 @@ def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, wo
         random=np.random.default_rng(settings.seed),
         workers=workers,
     )
-    unseen, unplaced = np.ones(len(pieces.owners), bool), np.arange(len(corpus))
+    unseen, unplaced = pieces.in_proportion(), np.arange(len(corpus))
     for enlargement in range(_ENLARGEMENTS + 1):
         candidates, part = pieces.of_owners(unplaced), 2 if enlargement else 1
         added = pieces.sample(candidates[unseen[candidates]], SAMPLE_PIECES // part, SAMPLE_SYMBOLS // part)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.ragged import group
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Members
@@ -46,11 +46,6 @@ def score_clusters(
     scores = score_profiles(forest, estimator, profiles, workers)
     scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members, workers)
     return scores
-
-
-def without_gaps(labels: np.ndarray) -> np.ndarray:
-    """Renumber the clusters that have members from 0. UNCLUSTERED stays."""
-    return np.append(np.cumsum(np.bincount(labels[labels >= 0]) > 0) - 1, UNCLUSTERED)[labels]
 
 
 class Partition:

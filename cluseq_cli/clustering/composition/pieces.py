@@ -16,6 +16,7 @@ from cluseq_cli.tokenizing.dna import on_strands, strand_count
 SAMPLE_PIECES = 4_000
 SAMPLE_SYMBOLS = 4_000_000
 _LONGEST_PIECE = 4_000  # a few genes: enough to tell genomes apart
+_FEWEST_OF_A_GIANT = 10  # pieces; beyond these, no sequence outweighs all the others
 _FEWEST_BASES = 20  # shorter DNA says nothing of its genome
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -57,10 +58,19 @@ class Pieces(NamedTuple):
         joined = np.insert(paired.symbols, paired.offsets[1::2], UNKNOWN)
         return Sequences(joined, offsets_of(2 * forward.lengths + 1))
 
+    def in_proportion(self) -> np.ndarray:
+        """Mark all pieces but some of a giant's, so that the smoothing is not fitted to it alone."""
+        lengths = self.sequences.lengths
+        sizes = np.bincount(self.owners, lengths)
+        allowed = np.maximum(sizes.sum() - sizes, _FEWEST_OF_A_GIANT * _LONGEST_PIECE)
+        return self._turns(np.arange(len(lengths))) < (allowed / np.maximum(sizes, 1))[self.owners]
+
     def sample(self, chosen: np.ndarray, most_pieces: int, most_symbols: int) -> np.ndarray:
         """Take a piece of each owner in turn, from all along it, until either limit is reached."""
-        turns = rank_in_run(self.owners[chosen]) * _GOLDEN_RATIO % 1
-        return self.first(chosen[np.argsort(turns, kind="stable")], most_pieces, most_symbols)
+        return self.first(chosen[np.argsort(self._turns(chosen), kind="stable")], most_pieces, most_symbols)
+
+    def _turns(self, chosen: np.ndarray) -> np.ndarray:
+        return rank_in_run(self.owners[chosen]) * _GOLDEN_RATIO % 1
 
     def first(self, chosen: np.ndarray, most_pieces: int, most_symbols: int) -> np.ndarray:
         chosen = chosen[:most_pieces]

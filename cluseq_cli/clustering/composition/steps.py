@@ -6,9 +6,9 @@ import numpy as np
 
 from cluseq_cli.clustering.composition.fitting import Thresholds, fit_smoothing
 from cluseq_cli.clustering.composition.kinds import Kind, perplexity
-from cluseq_cli.clustering.composition.partition import Partition, Terms, score_clusters, without_gaps
+from cluseq_cli.clustering.composition.partition import Partition, Terms, score_clusters
 from cluseq_cli.clustering.loop import State, Steps
-from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.workers import ONE_THREAD, Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator, TreeParameters

@@ -15,6 +15,7 @@ from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures.aligner import Scoring, align, prepare, scoring
 
 _BATCH_CELLS = 1.5e7
+_COLUMN_OVERHEAD = 100  # cells
 _MOST_CELLS = 2_000_000_000  # past this, only the start of the shorter sequence is aligned with the longer
 _LEAST_PIECE = 200
 _LONGEST_QUERY = 40_000  # a query's tables take some 50 bytes a symbol
@@ -59,7 +60,8 @@ class Comparer:
         self, first: tuple[Sequences, np.ndarray], second: tuple[Sequences, np.ndarray], enough: float
     ) -> np.ndarray:
         """Align chosen sequences pair by pair, and return their evidence of kinship, up to `enough`."""
-        cells = np.minimum((first[0].lengths[first[1]] + 100) * second[0].lengths[second[1]], _MOST_CELLS)
+        rows, columns = first[0].lengths[first[1]], second[0].lengths[second[1]]
+        cells = np.minimum((rows + _COLUMN_OVERHEAD) * columns, _MOST_CELLS)
         statistics = (self.residues.nats_per_point, self.residues.chance_factor, float(enough))
         shared = (self.rules, statistics, first[0], second[0], np.column_stack((first[1], second[1])))
         found = self.workers.map(_evidence, shared, batches_by_cost(cells, _BATCH_CELLS), "aligning")

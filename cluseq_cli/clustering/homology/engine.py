@@ -11,7 +11,7 @@ from cluseq_cli.clustering.homology.masking import masked
 from cluseq_cli.clustering.homology.merging import merge_seeds
 from cluseq_cli.clustering.homology.motifs import describe
 from cluseq_cli.clustering.homology.placement import place
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, without_gaps
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.settings import Settings
@@ -48,7 +48,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
         family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
 
     def model_of(kept: np.ndarray) -> Model:
-        members = Members.from_labels(np.where(kept, np.cumsum(kept) - 1, UNCLUSTERED)[family])
+        members = Members.from_labels(without_gaps(np.where(kept[family], family, UNCLUSTERED)))
         members = members._replace(sequence=seeds[members.sequence])
         return _model(grown, members, members, demand)
 
@@ -99,12 +99,11 @@ def _grow(corpus: Corpus, settings: Settings, workers: Workers) -> _Grown:
 
 def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Give one number to all the families that the pairs connect."""
-    number = np.arange(count)
-    while (number[first] != number[second]).any():
-        for one, other in ((first, second), (second, first)):
-            np.minimum.at(number, one, number[other])
-        number = number[number]
-    return number
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first)), (first, second)), (count, count))
+    return connected_components(links, directed=False)[1]
 
 
 def _model(grown: _Grown, members: Members, representatives: Members, demand: tuned.Demand) -> Model:

@@ -30,6 +30,18 @@ class Verdicts(NamedTuple):
     hope: np.ndarray  # the highest threshold that the pair might pass
 
 
+class _Traits(NamedTuple):
+    """What is averaged over the aligned pairs of two clusters."""
+
+    evidence: np.ndarray  # clipped
+    evidence_squared: np.ndarray
+    strong: np.ndarray
+    unrelated: np.ndarray
+    closeness: np.ndarray
+    closeness_squared: np.ndarray
+    strength: np.ndarray
+
+
 @dataclass
 class Linkage:
     seeds: Sequences
@@ -43,7 +55,7 @@ class Linkage:
         products = groups.sizes[first] * groups.sizes[second]
         useful = np.clip(tuned.PAIRS_PER_SEED * np.sqrt(products), tuned.SMALL_SAMPLE, self.stages[-1])
         most = np.minimum(products, useful.astype(int))
-        sums, drawn = np.zeros((7, len(first))), np.zeros(len(first), np.int64)
+        sums, drawn = np.zeros((len(_Traits._fields), len(first))), np.zeros(len(first), np.int64)
         doubtful = np.ones(len(first), bool)
         for stage in self.stages:
             if not doubtful.any() and drawn.any():
@@ -57,21 +69,21 @@ class Linkage:
                 np.bincount(test, column, len(first)) for column in self._observe(*pairs, threshold[test])
             ]
             drawn += more
-            mean, squares, strong, unrelated, closeness, closeness_squares, strength = sums / drawn
-            error = np.maximum(np.sqrt(np.abs(squares - mean**2)), tuned.CHANCE_SPREAD) / np.sqrt(drawn)
-            doubtful = np.abs(mean - threshold) < tuned.DOUBT * error
-            unsure = np.abs(unrelated - tuned.UNRELATED_SHARE) < tuned.DOUBT / 2 / np.sqrt(drawn)
-            doubtful |= (mean > threshold) & (strong > 0) & (unrelated > 0) & unsure
+            mean, root = _Traits(*sums / drawn), np.sqrt(drawn)
+            spread = np.maximum(_spread(mean.evidence, mean.evidence_squared), tuned.CHANCE_SPREAD)
+            margin, passes = tuned.DOUBT * spread / root, mean.evidence > threshold
+            doubtful = np.abs(mean.evidence - threshold) < margin
+            unsure = np.abs(mean.unrelated - tuned.UNRELATED_SHARE) < tuned.DOUBT / 2 / root
+            doubtful |= passes & (mean.strong > 0) & (mean.unrelated > 0) & unsure
             if self.closeness:
-                spread = np.sqrt(np.abs(closeness_squares - closeness**2)) + self.closeness / 2
-                doubtful |= np.abs(closeness - self.closeness) < tuned.DOUBT * spread / np.sqrt(drawn)
-        bridged = (strong >= tuned.STRONG_SHARE) & (unrelated >= tuned.UNRELATED_SHARE)
-        bridged &= 1 - strong - unrelated <= tuned.MIDDLING_PER_STRONG * strong
-        merge = (mean > threshold) & ~bridged & (closeness >= self.closeness)
-        return Verdicts(merge, strength, mean + tuned.DOUBT * error)
+                spread = _spread(mean.closeness, mean.closeness_squared) + self.closeness / 2
+                doubtful |= np.abs(mean.closeness - self.closeness) < tuned.DOUBT * spread / root
+        bridged = (mean.strong >= tuned.STRONG_SHARE) & (mean.unrelated >= tuned.UNRELATED_SHARE)
+        bridged &= 1 - mean.strong - mean.unrelated <= tuned.MIDDLING_PER_STRONG * mean.strong
+        merge = passes & ~bridged & (mean.closeness >= self.closeness)
+        return Verdicts(merge, mean.strength, mean.evidence + margin)
 
-    def _observe(self, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> list[np.ndarray]:
-        """Return what `judge` averages, for each pair of seeds."""
+    def _observe(self, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> _Traits:
         evidence = self._evidence(first, second)
         clipped = np.clip(evidence, -1, np.maximum(tuned.CLIP * threshold, tuned.LEAST_CLIP))
         if self.closeness:
@@ -82,7 +94,7 @@ class Linkage:
             strength = evidence * length_ratio(self.seeds.lengths, first, second)
             closeness = np.zeros(len(first))
         strong, unrelated = evidence > tuned.STRONG_EVIDENCE, evidence < tuned.NO_EVIDENCE
-        return [clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength]
+        return _Traits(clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength)
 
     def _evidence(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         found = self.known.get(first, second, np.nan)
@@ -99,6 +111,10 @@ class Linkage:
 
 def length_ratio(lengths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.minimum(lengths[first], lengths[second]) / np.maximum(lengths[first], lengths[second])
+
+
+def _spread(mean: np.ndarray, mean_square: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.abs(mean_square - mean**2))
 
 
 def _draw(

@@ -17,6 +17,7 @@ from cluseq_cli.core.ragged import offsets_of, rank_in_run
 
 _MOST_ROUNDS = 60
 _STRONG_LEAD = 110  # points above the least hit; more is hardly better
+_BLIND_PROMISE = 1e-3  # of a pair among few seeds that the index does not propose: it goes last
 _RETRY_BELOW = 0.85  # of the threshold that a pair failed at
 
 
@@ -54,7 +55,7 @@ def merge_seeds(
         weights=weights,
         line=np.arange(count),
         size_when_asked=np.zeros(count),
-        leads=(first, second, np.full(len(first), 1e-3)),
+        leads=(first, second, np.full(len(first), _BLIND_PROMISE)),
     )
     for ratio, reserve in tuned.PASSES:
         consolidate = partial(_consolidate, least_length_ratio=ratio)

@@ -33,6 +33,15 @@ def _base_scores(alphabet: tuple[str, ...]) -> np.ndarray:
     return np.where(np.eye(len(alphabet)), 2, -3)
 
 
+# A wider search finds more remote relatives, and is slower. Bases match by chance more often.
+_NEAR = Search(
+    crowding=1, stride=3, glance=3, plain_score=0, flank_matches=8, shortlist=6, least_score=60, hits=2
+)
+_FAR = Search(
+    crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4
+)
+_FAR_BASES = _FAR._replace(crowding=4, flank_matches=11, least_score=34)
+
 RESIDUES = {
     "protein": Residues(
         # Contexts in ten classes let a tree of one sequence recognise relatives. The root keeps to the
@@ -51,36 +60,9 @@ RESIDUES = {
         nats_per_point=0.267,
         chance_factor=0.041,
         variety=7.3,
-        near=Search(
-            crowding=1,
-            stride=3,
-            glance=3,
-            plain_score=0,
-            flank_matches=8,
-            shortlist=6,
-            least_score=60,
-            hits=2,
-        ),
-        far=Search(
-            crowding=64,
-            stride=1,
-            glance=4,
-            plain_score=110,
-            flank_matches=7,
-            shortlist=24,
-            least_score=42,
-            hits=4,
-        ),
-        placing=Search(
-            crowding=32,
-            stride=1,
-            glance=4,
-            plain_score=110,
-            flank_matches=7,
-            shortlist=16,
-            least_score=38,
-            hits=3,
-        ),
+        near=_NEAR,
+        far=_FAR,
+        placing=_FAR._replace(crowding=32, shortlist=16, least_score=38, hits=3),
     ),
     "dna": Residues(
         tree=TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2),
@@ -90,36 +72,9 @@ RESIDUES = {
         nats_per_point=0.625,
         chance_factor=0.41,
         variety=4,
-        near=Search(
-            crowding=1,
-            stride=4,
-            glance=4,
-            plain_score=0,
-            flank_matches=13,
-            shortlist=6,
-            least_score=80,
-            hits=2,
-        ),
-        far=Search(
-            crowding=4,
-            stride=1,
-            glance=4,
-            plain_score=110,
-            flank_matches=11,
-            shortlist=24,
-            least_score=34,
-            hits=4,
-        ),
-        placing=Search(
-            crowding=4,
-            stride=1,
-            glance=4,
-            plain_score=110,
-            flank_matches=11,
-            shortlist=16,
-            least_score=34,
-            hits=3,
-        ),
+        near=_NEAR._replace(stride=4, glance=4, flank_matches=13, least_score=80),
+        far=_FAR_BASES,
+        placing=_FAR_BASES._replace(shortlist=16, hits=3),
     ),
 }
 
@@ -163,6 +118,7 @@ class Strictness:
         return self.demand._replace(caution=self.demand.caution * excess * min(excess / CAUTION_RAMP, 1.0))
 
     def search(self, residues: Residues) -> Search:
+        """A thorough one lets through many hits of chance, as those of remote relatives look no better."""
         far = residues.far
         wider = far._replace(flank_matches=far.flank_matches - 1, least_score=far.least_score - 8)
         return wider._replace(glance=1, shortlist=128, hits=12) if self.thorough else far

@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.clustering.homology.parameters import RESIDUES
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.clustering.markers.sketches import Sketching, distances_within, nearest, sketch
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, without_gaps
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
@@ -55,7 +55,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     run_loop(state, Steps(1 if settings.clusters else len(corpus), seed=_seed, reassign=_reassign))
     clustered = np.flatnonzero(labels != UNCLUSTERED)
     kept = np.bincount(labels[clustered], corpus.weights[clustered], len(corpus)) >= SMALLEST_CLUSTER
-    tree = np.where(sampled & kept[labels], (np.cumsum(kept) - 1)[labels], UNCLUSTERED)
+    tree = without_gaps(np.where(sampled & kept[labels], labels, UNCLUSTERED))
     return _model(corpus, Members.from_labels(tree), state.threshold, settings, workers)
 
 

@@ -15,7 +15,9 @@ from cluseq_cli.core.workers import Workers
 _SHORTEST_WORD = 12  # biased composition alone shares hardly any
 _SPARE_BITS = 16  # for each word of a sketch
 _FEWEST_WORDS, _MOST_WORDS = 512, 4096
-_BATCH_WORK = 20_000_000
+_WORDS_PER_CHANCE_MATCH = 1000
+_BATCH_WORK = 20_000_000  # in blocks of bits compared
+_WORK_PER_BASE = 20
 
 
 class Sketching(NamedTuple):
@@ -30,12 +32,12 @@ class Sketching(NamedTuple):
     def suiting(cls, sequences: Sequences, strands: int) -> "Sketching":
         length = max(int(np.median(sequences.lengths)) if sequences.size else 0, _FEWEST_WORDS)
         stride = math.ceil(length / _MOST_WORDS)
-        word_length = max(math.ceil(math.log(length * 1000, 4)), _SHORTEST_WORD)
+        word_length = max(math.ceil(math.log(length * _WORDS_PER_CHANCE_MATCH, 4)), _SHORTEST_WORD)
         return cls(word_length, stride, length // stride * _SPARE_BITS // 64, strands)
 
 
 def sketch(sketching: Sketching, sequences: Sequences, workers: Workers) -> np.ndarray:
-    batches = batches_by_cost(sequences.lengths + 1, _BATCH_WORK // 20)
+    batches = batches_by_cost(sequences.lengths + 1, _BATCH_WORK // _WORK_PER_BASE)
     rows = workers.map(_sketch, (sketching, sequences), batches, "sketching")
     return np.concatenate([np.empty((0, sketching.width), np.uint64), *rows])
 
@@ -51,7 +53,7 @@ def nearest(
     sketching: Sketching, sequences: Sequences, sketches: np.ndarray, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the nearest of the sketches to each sequence, and its distance."""
-    batches = batches_by_cost(sequences.lengths * 20 + sketches.size + 1, _BATCH_WORK)
+    batches = batches_by_cost(sequences.lengths * _WORK_PER_BASE + sketches.size + 1, _BATCH_WORK)
     found = workers.map(_nearest, (sketching, sequences, sketches), batches, "comparing")
     rows, distances = np.concatenate([np.empty((2, 0)), *found], axis=1)
     return rows.astype(np.int64), distances
