@@ -282,5 +282,5 @@ def test_self_scores_predict_each_symbol_from_the_rest(texts):
 
 def test_a_huge_stranger_leaves_short_fragments_their_clusters(sample):
     texts, truth = sample("dna")
-    contig = "".join(random.Random(0).choices("ACGT", k=1_000_000))
+    contig = "".join(random.Random(0).choices("ACGT", k=5_000_000))
     assert_recovered(truth, labels_of([text[:300] for text in texts] + [contig], "dna")[:-1], 0.9)
