@@ -19,6 +19,7 @@ from cluseq_cli.pst.tree import FREE, Tree, add_grams, new_tree, predict, slot_o
 
 _TABLE_CELLS = 8_000_000  # grams times trees held at once
 _BATCH_SYMBOLS = 200_000
+_COUNTING_SYMBOLS = 500_000
 _LEAST_RATIO = np.float32(1e-12)  # keeps scores finite where an unsmoothed tree rules a symbol out
 
 
@@ -82,12 +83,22 @@ def _tally_rows(
     return distinct[:width], offsets, columns[:filled], counts[:filled], lengths
 
 
-def forest_of(profiles: Profiles, members: Members) -> Forest:
+def forest_of(profiles: Profiles, members: Members, workers: Workers) -> Forest:
     """Count the members' rows into their trees, whose grams come in no particular order."""
     order, bounds = group(members.tree, members.tree_count)
-    totals = np.zeros(len(profiles.grams), np.int32)
-    offsets, columns, counts = _tally_trees(profiles, members.sequence[order], bounds, totals)
-    return Forest(offsets, profiles.grams.take(columns), counts)
+    symbols = np.bincount(members.tree, profiles.lengths[members.sequence], members.tree_count)
+    batches = batches_by_cost(symbols, _COUNTING_SYMBOLS) or [(0, 0)]
+    parts = workers.map_nearby(_count_batch, (profiles, members.sequence[order], bounds), batches)
+    sizes, grams, counts = map(np.concatenate, zip(*parts, strict=True))
+    return Forest(offsets_of(sizes), grams, counts)
+
+
+def _count_batch(
+    profiles: Profiles, rows: np.ndarray, bounds: np.ndarray, batch: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    own, totals = bounds[batch[0] : batch[1] + 1], np.zeros(len(profiles.grams), np.int32)
+    offsets, columns, counts = _tally_trees(profiles, rows[own[0] : own[-1]], own - own[0], totals)
+    return np.diff(offsets), profiles.grams.take(columns), counts
 
 
 @kernel
@@ -182,13 +193,15 @@ def score_left_out(
     rows, scores = members.sequence[order], np.empty(len(order))
     # Taking a member out of a pruned tree also enters the grams that the tree has lost.
     shared = forest, estimator, profiles, rows, bounds, len(profiles.grams) if is_pruned else 0
-    symbols = np.bincount(members.tree, profiles.lengths[members.sequence], members.tree_count)
-    batches = batches_by_cost(symbols + np.diff(forest.offsets), _BATCH_SYMBOLS)
-    scores[order] = np.concatenate([scores[:0], *workers.map_nearby(_left_out_of_trees, shared, batches)])
+    tree_sizes, sizes = np.diff(forest.offsets), np.diff(bounds).clip(min=1)
+    costs = profiles.lengths[rows] + (tree_sizes // sizes)[members.tree[order]]
+    # A batch fills the tree that it starts in anew.
+    batches = batches_by_cost(costs, max(_BATCH_SYMBOLS, tree_sizes.max(initial=0)))
+    scores[order] = np.concatenate([scores[:0], *workers.map_nearby(_left_out_batch, shared, batches)])
     return scores
 
 
-def _left_out_of_trees(
+def _left_out_batch(
     forest: Forest,
     estimator: Estimator,
     profiles: Profiles,
@@ -197,9 +210,10 @@ def _left_out_of_trees(
     spare_grams: int,
     batch: tuple[int, int],
 ) -> np.ndarray:
-    first, stop = batch
-    block = forest._replace(offsets=forest.offsets[first : stop + 1])
-    rows, bounds = rows[bounds[first] : bounds[stop]], bounds[first : stop + 1] - bounds[first]
+    start, stop = batch
+    trees = slice(np.searchsorted(bounds, start, "right") - 1, np.searchsorted(bounds, stop) + 1)
+    block = forest._replace(offsets=forest.offsets[trees])
+    rows, bounds = rows[start:stop], bounds[trees].clip(start, stop) - start
     return _score_left_out(
         _table_for(block, estimator, spare_grams), block, estimator, profiles, rows, bounds
     )

@@ -40,10 +40,11 @@ def test_rows_count_the_known_grams(parameters, groups):
         assert backwards.lengths[row] == len(text.replace("?", ""))
 
 
-@given(shapes, families)
-def test_trees_equal_those_counted_from_the_sequences(parameters, groups):
+@given(shapes, families, st.sampled_from([1, 1_000_000]))
+def test_trees_equal_those_counted_from_the_sequences(monkeypatch, parameters, groups, symbols):
+    monkeypatch.setattr(module, "_COUNTING_SYMBOLS", symbols)
     model, _, profiles, members = prepared(parameters, groups)
-    forest = forest_of(profiles, members)
+    forest = forest_of(profiles, members, Workers(2))
     for tree in range(len(groups)):
         assert sorted(zip(*forest.at(tree), strict=True)) == list(zip(*model.forest.at(tree), strict=True))
 

@@ -80,7 +80,7 @@ def _search(blank: Model, corpus: Corpus, pieces: Pieces, settings: Settings, wo
 
 
 def _model_of(blank: Model, search: Search) -> Model:
-    forest = forest_of(search.profiles, search.members)
+    forest = forest_of(search.profiles, search.members, search.workers)
     in_order = Forest.of([summed(*forest.at(tree)) for tree in range(forest.size)])
     rates, slack = search.thresholds
     return replace(blank, parameters=search.parameters).with_trees(in_order, rates, slack=slack)

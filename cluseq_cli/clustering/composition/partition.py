@@ -42,7 +42,7 @@ def score_clusters(
     estimator: Estimator, profiles: Profiles, members: Members, workers: Workers
 ) -> np.ndarray:
     """Score every row against every cluster. Without leaving it out, a member would never leave its own."""
-    forest = forest_of(profiles, members)
+    forest = forest_of(profiles, members, workers)
     scores = score_profiles(forest, estimator, profiles, workers)
     scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members, workers)
     return scores
@@ -192,7 +192,7 @@ class Partition:
         return marked
 
     def _left_out(self, members: Members) -> np.ndarray:
-        forest = forest_of(self.profiles, members)
+        forest = forest_of(self.profiles, members, self.workers)
         return score_left_out(forest, self.estimator, self.profiles, members, self.workers)
 
 

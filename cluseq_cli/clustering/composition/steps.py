@@ -119,7 +119,7 @@ def adjust_threshold(search: Search) -> None:
     if not search.size:
         return
     profiles, members = search.profiles, search.members
-    forest = forest_of(profiles, members)
+    forest = forest_of(profiles, members, search.workers)
     fitted = fit_smoothing(search.parameters, search.estimator, forest, profiles, members, search.workers)
     search.smooth_by(fitted)
     scores = score_clusters(search.estimator, profiles, members, search.workers)
