@@ -56,7 +56,8 @@ def rapidfuzz(lines: list[str]) -> None:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
-    print(cdist(lines[1::2], lines[1::2], scorer=Levenshtein.distance, workers=-1).sum())
+    proteins = lines[1::2]  # given the same list twice, cdist works out only half of the square
+    print(cdist(proteins, proteins, scorer=Levenshtein.distance, workers=-1).sum())
 
 
 def plain_hasse(lines: list[str], one_pair_in: str) -> None:

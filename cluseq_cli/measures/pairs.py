@@ -19,7 +19,7 @@ from cluseq_cli.tokenizing.dna import on_strands
 # Pairs are compared in tiles, a band of sequences against a band, which share their set-up.
 _BAND_SYMBOLS = 10_000
 _SYMBOLS_PER_RECORD = 10  # what a record costs beside its symbols
-_MOST_BANDS = 250  # beyond this they grow, to keep the list of tiles short
+_MOST_BANDS = 48  # about a thousand tiles keep any machine busy, and each costs its own preparations
 _BYTES_PER_PAIR = 32  # its value, its distance and the two copies that linkage works in
 
 
