@@ -63,6 +63,7 @@ def true_k(data: Labelled) -> PaperOptions:
 @cache
 def synthetic(bench: Bench, clusters: int, outliers: float) -> Labelled:
     count, length = bench.sequences, bench.length
+    clusters = max(clusters // 10, 2) if bench.quick else clusters
     sample = simulate_trees(
         count=count, length=length, alphabet_size=100, clusters=clusters, outliers=outliers
     )
@@ -146,14 +147,13 @@ def varying(bench: Bench, title: str, data: Labelled, option: str, printed: dict
 
 
 def table5(bench: Bench) -> Section:
-    # The paper's k are 1, 20, 100 and 200, for 100 clusters.
-    printed = {1: "0.81 / 0.82", 2: "0.82 / 0.82", 10: "0.83 / 0.83", 20: "0.81 / 0.82"}
-    return varying(bench, "Table 5: the initial k", synthetic(bench, 10, 0.1), "initial_clusters", printed)
+    printed = {1: "0.81 / 0.82", 20: "0.82 / 0.82", 100: "0.83 / 0.83", 200: "0.81 / 0.82"}
+    return varying(bench, "Table 5: the initial k", synthetic(bench, 100, 0.1), "initial_clusters", printed)
 
 
 def table6(bench: Bench) -> Section:
     printed = {1.05: "0.81 / 0.82", 1.5: "0.83 / 0.83", 2.0: "0.83 / 0.84", 3.0: "0.82 / 0.83"}
-    return varying(bench, "Table 6: the initial t", synthetic(bench, 10, 0.1), "threshold", printed)
+    return varying(bench, "Table 6: the initial t", synthetic(bench, 100, 0.1), "threshold", printed)
 
 
 def by_run(title: str, setting: str, keys: list[str], runs: dict[tuple[str, str], Future[Result]]) -> Section:
@@ -162,7 +162,7 @@ def by_run(title: str, setting: str, keys: list[str], runs: dict[tuple[str, str]
 
 def outliers(bench: Bench) -> Section:
     """The paper's 50 clusters, from the default k and t."""
-    sets = {share: synthetic(bench, 5 if bench.quick else 50, share) for share in (0.01, 0.1, 0.2)}
+    sets = {share: synthetic(bench, 50, share) for share in (0.01, 0.1, 0.2)}
     runs = {
         (f"`{method}`", f"{share:.0%}"): bench.start(data, Settings(data.preset, method))
         for method in (PAPER, DEFAULT)
@@ -176,14 +176,27 @@ def outliers(bench: Bench) -> Section:
     )
 
 
+def few_clusters(bench: Bench) -> Section:
+    """Not in the paper: clusters as large as its own, and so a tenth as many."""
+    sets = {count: synthetic(bench, count, 0.05) for count in (5, 10)}
+    runs = {
+        (f"`{method}`", str(count)): bench.start(data, settings_of(data, method, true_k(data)))
+        for method in (PAPER, DEFAULT)
+        for count, data in sets.items()
+    }
+    return by_run(
+        "Few large clusters", f"{sets[5]}, and the same with 10.", ["Method", "True clusters"], runs
+    )
+
+
 def orders(bench: Bench) -> Section:
     printed = {"fixed": "0.82", "random": "0.83", "cluster": "0.65"}
     title = "Section 6.3: the order of examination"
-    return varying(bench, title, synthetic(bench, 5, 0.05), "order", printed)
+    return varying(bench, title, synthetic(bench, 50, 0.05), "order", printed)
 
 
 def tree_size(bench: Bench) -> Section:
-    data = synthetic(bench, 5, 0.05)
+    data = synthetic(bench, 50, 0.05)
     usual = {method: settings_of(data, method, true_k(data)) for method in (PAPER, DEFAULT)}
     runs = {}
     for method, usual_cap in (PAPER, "5 MB"), (DEFAULT, "none"):
@@ -201,10 +214,21 @@ def tree_size(bench: Bench) -> Section:
 def sample_size(bench: Bench) -> Section:
     printed = {1: "lowest", 3: "fastest", 5: "levels off", 10: "little better"}
     title = "Figure 5: the sample size m / k"
-    return varying(bench, title, synthetic(bench, 5, 0.05), "samples_per_seed", printed)
+    return varying(bench, title, synthetic(bench, 50, 0.05), "samples_per_seed", printed)
 
 
 EXPERIMENTS = {
     experiment.__name__.replace("_", "-"): experiment
-    for experiment in (table2, table3, table4, table5, table6, outliers, orders, tree_size, sample_size)
+    for experiment in (
+        table2,
+        table3,
+        table4,
+        table5,
+        table6,
+        outliers,
+        few_clusters,
+        orders,
+        tree_size,
+        sample_size,
+    )
 }
