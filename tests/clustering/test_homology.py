@@ -6,7 +6,7 @@ from Bio import SeqIO
 from families import DNA, family, groups_of, mutated, other_strand, random_sequence, runs
 
 from cluseq_cli.clustering.pipeline import cluster_texts, score_texts, train_texts
-from cluseq_cli.core.settings import Settings, TokenOptions
+from cluseq_cli.core.settings import Settings, TokenOptions, TreeOptions
 from cluseq_cli.core.workers import Workers
 
 
@@ -144,3 +144,10 @@ def test_overlapping_pieces_of_a_genome_are_no_gene_families():
     genome = random_sequence(rng, 30_000, DNA)
     pieces = [genome[start : start + 1000] for start in rng.sample(range(29_000), 150)]
     assert found(pieces, "dna").model.engine == "composition"
+
+
+def test_a_shallow_tree_of_dna_still_scores_its_members():
+    rng = random.Random(0)
+    gene = random_sequence(rng, 200, DNA)
+    families = found([gene, gene[5:]], "dna", tree=TreeOptions(depth=3))
+    assert families.clustering.score.min() > 10
