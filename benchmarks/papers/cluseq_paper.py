@@ -18,6 +18,7 @@ from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.measures.table import RIVALS
 from cluseq_cli.simulation.trees import simulate_trees
 
+Runs = dict[tuple[str, str], Future[Result]]  # by the first two cells of their rows
 PAPER, DEFAULT = "cluseq-paper", "cluseq"
 ON_REAL_DATA = PaperOptions(initial_clusters=10)  # with c = 30 and t = 1.0005, as in section 6.1
 COLUMNS = ("Clusters", "Precision", "Recall", "Seconds")
@@ -156,37 +157,34 @@ def table6(bench: Bench) -> Section:
     return varying(bench, "Table 6: the initial t", synthetic(bench, 100, 0.1), "threshold", printed)
 
 
-def by_run(title: str, setting: str, keys: list[str], runs: dict[tuple[str, str], Future[Result]]) -> Section:
+def by_run(title: str, setting: str, keys: list[str], runs: Runs) -> Section:
     return Section(title, setting, [*keys, *COLUMNS], ([*row, *cells(run)] for row, run in runs.items()))
+
+
+def both_methods(bench: Bench, rows: dict[str, tuple[Labelled, PaperOptions]]) -> Runs:
+    return {
+        (f"`{method}`", name): bench.start(data, settings_of(data, method, options))
+        for method in (PAPER, DEFAULT)
+        for name, (data, options) in rows.items()
+    }
 
 
 def outliers(bench: Bench) -> Section:
     """The paper's 50 clusters, from the default k and t."""
     sets = {share: synthetic(bench, 50, share) for share in (0.01, 0.1, 0.2)}
-    runs = {
-        (f"`{method}`", f"{share:.0%}"): bench.start(data, Settings(data.preset, method))
-        for method in (PAPER, DEFAULT)
-        for share, data in sets.items()
-    }
-    return by_run(
-        "Section 6.1: outliers",
-        f"{sets[0.01]}, and the same with more. Printed: about 0.82 / 0.82, with no effect from 1% to 20%.",
-        ["Method", "Outliers"],
-        runs,
+    runs = both_methods(bench, {f"{share:.0%}": (data, PaperOptions()) for share, data in sets.items()})
+    setting = (
+        f"{sets[0.01]}, and the same with more. Printed: about 0.82 / 0.82, with no effect from 1% to 20%."
     )
+    return by_run("Section 6.1: outliers", setting, ["Method", "Outliers"], runs)
 
 
 def few_clusters(bench: Bench) -> Section:
     """Not in the paper: clusters as large as its own, and so a tenth as many."""
     sets = {count: synthetic(bench, count, 0.05) for count in (5, 10)}
-    runs = {
-        (f"`{method}`", str(count)): bench.start(data, settings_of(data, method, true_k(data)))
-        for method in (PAPER, DEFAULT)
-        for count, data in sets.items()
-    }
-    return by_run(
-        "Few large clusters", f"{sets[5]}, and the same with 10.", ["Method", "True clusters"], runs
-    )
+    runs = both_methods(bench, {str(count): (data, true_k(data)) for count, data in sets.items()})
+    setting = f"{sets[5]}, and the same with 10."
+    return by_run("Few large clusters", setting, ["Method", "True clusters"], runs)
 
 
 def orders(bench: Bench) -> Section:

@@ -58,8 +58,6 @@ def train_texts(
 
 
 def _capped(model: Model, settings: Settings, workers: Workers) -> Model:
-    if settings.tree.max_bytes is None:
-        return model
     return replace(model, forest=prune_forest(model.forest, model.estimator, settings.tree, workers))
 
 

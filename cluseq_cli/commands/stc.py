@@ -12,16 +12,8 @@ from cluseq_cli.commands import settings as setting
 from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
 from cluseq_cli.commands.judging import Judge, judging_options
-from cluseq_cli.commands.options import Output
-from cluseq_cli.commands.parts import (
-    OUTPUT,
-    Decorator,
-    bundle,
-    command,
-    only_for,
-    option,
-    paths_of,
-)
+from cluseq_cli.commands.options import Output, Views
+from cluseq_cli.commands.parts import OUTPUT, Decorator, bundle, command, only_for, option, paths_of
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import DocumentOptions, TopicSettings
 from cluseq_cli.core.wording import counted, escaped
@@ -34,16 +26,6 @@ INSTEAD = "In place of the topics"
 _TOPIC_OPTIONS = ("summary", "descriptions", "run_summary", "html", "labels", "label_pattern", "clusters")
 _TOPICS_SHOWN = 30  # on a terminal
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Extras:
-    """The outputs beside the assignments."""
-
-    summary: str | None
-    html: str | None
-    descriptions: bool
-    run_summary: str | None
 
 
 @dataclass(frozen=True)
@@ -79,14 +61,7 @@ def _without_effect(name: str, reason: str) -> Decorator:
 @command()
 @options.inputs_argument
 @options.output_options
-@bundle(
-    "extras",
-    Extras,
-    options.summary_option,
-    options.html_option,
-    options.descriptions_option,
-    options.run_summary_option,
-)
+@bundle("extras", Views, options.view_options)
 @document_options
 @bundle("tokens", word_tokens, word_options)
 @bundle(
@@ -124,7 +99,7 @@ def _without_effect(name: str, reason: str) -> Decorator:
 def stc(
     paths: tuple[str, ...],
     output: Output,
-    extras: Extras,
+    extras: Views,
     documents: DocumentOptions,
     settings: TopicSettings,
     listing: Listing,
@@ -165,7 +140,7 @@ def stc(
     judge.conclude(evaluation)
 
 
-def _write_topics(extras: Extras, output: Output, found: "Documents", topics: "Topics") -> None:
+def _write_topics(extras: Views, output: Output, found: "Documents", topics: "Topics") -> None:
     from cluseq_cli.writing.assignments import assignment_table
 
     records, clustering = found.records, topics.clustering

@@ -58,7 +58,7 @@ class Clustering:
         """Count the records whose best cluster each one is."""
         return np.bincount(self.best().cluster, minlength=len(self.names))
 
-    def largest_first(self, smallest: int = 2) -> np.ndarray:
+    def largest_first(self, smallest: int) -> np.ndarray:
         """List the clusters of at least `smallest` records by falling size."""
         sizes = self.sizes()
         order = np.argsort(-sizes, kind="stable")

@@ -1,15 +1,18 @@
 """Corpus: the distinct sequences of an input, as integers."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import count
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cluseq_cli.core.ragged import offsets_of, spans
 
 UNKNOWN = 0  # the symbol for anything masked, ambiguous or outside the alphabet
+Item = TypeVar("Item", bound=Hashable)
 
 
 class Sequences(NamedTuple):
@@ -56,24 +59,29 @@ class Corpus:
 
     def take(self, indices: np.ndarray) -> "Corpus":
         """Keep the listed sequences, as one record each."""
-        count = len(indices)
-        return Corpus(self.sequences.take(indices), np.ones(count, np.int64), np.arange(count), self.alphabet)
+        size = len(indices)
+        return Corpus(self.sequences.take(indices), np.ones(size, np.int64), np.arange(size), self.alphabet)
 
     @classmethod
     def from_encoded(cls, encoded: Iterable[bytes], alphabet: Sequence[str]) -> "Corpus":
         """Collect records, each given as the bytes of an array of `symbol_type(alphabet)`."""
-        first_seen: dict[bytes, int] = {}
-        seen_as = np.array([first_seen.setdefault(item, len(first_seen)) for item in encoded], np.int64)
-        seen = list(first_seen)
+        seen, seen_as = distinct(encoded)
         order = _order_by_hash(seen)
-        distinct = [seen[place] for place in order.tolist()]
-        rank = np.empty(len(distinct), np.int64)
-        rank[order] = np.arange(len(distinct))
-        symbols = np.frombuffer(bytearray().join(distinct), symbol_type(alphabet))
-        lengths = np.fromiter(map(len, distinct), np.int64, len(distinct)) // symbols.itemsize
+        ordered = [seen[place] for place in order.tolist()]
+        rank = np.empty(len(ordered), np.int64)
+        rank[order] = np.arange(len(ordered))
+        symbols = np.frombuffer(bytearray().join(ordered), symbol_type(alphabet))
+        lengths = np.fromiter(map(len, ordered), np.int64, len(ordered)) // symbols.itemsize
         sequence_of = rank[seen_as]
-        weights = np.bincount(sequence_of, minlength=len(distinct))
+        weights = np.bincount(sequence_of, minlength=len(ordered))
         return cls(Sequences(symbols, offsets_of(lengths)), weights, sequence_of, tuple(alphabet))
+
+
+def distinct(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
+    """Return the distinct items as they first come, and the place of every item among them."""
+    places: defaultdict[Item, int] = defaultdict(count().__next__)
+    place_of = np.fromiter(map(places.__getitem__, items), np.int64)
+    return list(places), place_of
 
 
 def _order_by_hash(items: list[bytes]) -> np.ndarray:

@@ -13,12 +13,12 @@ from string import ascii_letters, digits
 
 import numpy as np
 
-from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.corpus import Corpus, distinct
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, message_of, tokens_of
-from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens, distinct
+from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
 
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
 _TIME_DIGITS = 10  # of a Unix time, of which the first is 1 from 2001 to 2033

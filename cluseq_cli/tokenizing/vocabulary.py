@@ -1,9 +1,8 @@
 """Lists of tokens as symbols, for every tokenizer whose alphabet comes from the data."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from cluseq_cli.core import limits
 from cluseq_cli.core.corpus import UNKNOWN, Corpus, symbol_type
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import offsets_of
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 def corpus_of_tokens(records: Iterable[Sequence[str]], alphabet: Sequence[str] | None) -> Corpus:
@@ -41,10 +38,3 @@ def corpus_of_symbols(symbols: np.ndarray, lengths: np.ndarray, alphabet: Sequen
     flat = symbols.astype(symbol_type(alphabet), copy=False).data
     bounds = pairwise(offsets_of(lengths).tolist())
     return Corpus.from_encoded((flat[start:stop].tobytes() for start, stop in bounds), alphabet)
-
-
-def distinct(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
-    """Return the distinct items as they first come, and the place of every item among them."""
-    places: defaultdict[Item, int] = defaultdict(count().__next__)
-    place_of = np.fromiter(map(places.__getitem__, items), np.int64)
-    return list(places), place_of

@@ -72,7 +72,8 @@ def divide(search: Search, groups: list[tuple[np.ndarray, int]], *, only_apart: 
     batches = [(*group, int(search.random.integers(1 << 62))) for group in groups]
     shared = (search.estimator, search.profiles, search.terms, only_apart)
     # A group with most of the rows would keep one thread busy alone, so its own steps share the threads.
-    is_most = [2 * len(rows) > sum(len(other) for other, _ in groups) for rows, _ in groups]
+    sizes = np.array([len(rows) for rows, _ in groups])
+    is_most = 2 * sizes > sizes.sum()
     others = [batch for batch, most in zip(batches, is_most, strict=True) if not most]
     divided = search.workers.map(_parts_of, shared, others, "seeding")
     for batch, most in zip(batches, is_most, strict=True):

@@ -9,7 +9,7 @@ from cluseq_cli.clustering.templates.evidence import THRESHOLDS, Lexicon
 from cluseq_cli.clustering.templates.matching import Trie, closest, loosened
 from cluseq_cli.clustering.templates.steps import Templates, learn_templates
 from cluseq_cli.core.clustering import Clustering
-from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.corpus import Corpus, Sequences, distinct
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import background_of, count_forest
@@ -18,7 +18,6 @@ from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.scoring import score_every_pair, score_pairs
 from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, VALUE, is_punctuation, outline_of
-from cluseq_cli.tokenizing.vocabulary import distinct
 
 SMALLEST_CLUSTER = 1  # a message seen once is often the one that matters
 WILDCARD = "<*>"

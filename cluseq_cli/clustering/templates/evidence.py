@@ -35,9 +35,8 @@ _WEAK_CUE = re.compile(
     r"|domain|region|zone|volume|channel|plugin)"
 )
 _VERB_CUE = re.compile(r"(?i:not|cannot|can't|couldn't|will|must|should)")
-_INFINITIVE_CUE = re.compile(
-    r"(?i:failed|unable|trying|attempting|about|going|ready)"
-)  # then "to", then a verb
+# Then "to", then a verb.
+_INFINITIVE_CUE = re.compile(r"(?i:failed|unable|trying|attempting|about|going|ready)")
 _AFTER_STRONG_CUE = 2.5  # two plain words are enough
 _AFTER_WEAK_CUE = 1.7  # three are
 _AFTER_VERB_CUE = 0.4  # cannot read, cannot write

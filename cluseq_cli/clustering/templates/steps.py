@@ -9,9 +9,8 @@ from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.clustering.templates.evidence import SLOT, Lexicon, owners_of
 from cluseq_cli.clustering.templates.matching import NAME, Trie
 from cluseq_cli.clustering.templates.slots import find_slots, recurring_names
-from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.corpus import Sequences, distinct
 from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.tokenizing.vocabulary import distinct
 
 _ROUNDS = 12  # a round opens at least one more slot in a template, and few messages have this many
 
@@ -35,10 +34,9 @@ def _open_slots(state: Templates) -> None:
     symbols = state.templates.symbols.copy()
     slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
     state.lexicon = state.lexicon.with_names(symbols[slots])
-    if not len(slots):  # any earlier, one message would count once for each word in its open slots
-        state.lexicon = state.lexicon.with_names(
-            recurring_names(state.templates, state.scopes, state.lexicon)
-        )
+    # Any earlier, one message would count once for each word in its open slots.
+    if not len(slots) and len(names := recurring_names(state.templates, state.scopes, state.lexicon)):
+        state.lexicon = state.lexicon.with_names(names)
         slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
     symbols[slots] = SLOT
     state.templates = Sequences(symbols, state.templates.offsets)
