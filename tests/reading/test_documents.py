@@ -35,7 +35,7 @@ def documents(saved):
         ("<body hidden>seen<p hidden>no<p style='display: none'>no", "seen"),
         ('<meta charset="windows-1251"><p>Привет'.encode("cp1251"), "Привет"),
         ("\ufeff<p>café \ufffd", "café \ufffd"),
-        (gzip.compress(b"<td>a<br>b"), "a\n\nb"),
+        (gzip.compress(b"<td>a<br>b", mtime=0), "a\n\nb"),
     ],
 )
 def test_a_page_is_its_visible_text(documents, markup, expected):
@@ -64,7 +64,7 @@ def test_markdown_loses_its_markup(documents, line_end):
         ),
         ("a.csv", '\ufeffid,title,text\r\na,Red,"fox, runs"\r\nb,,whale\r\n'),
         ("a.CSV", "Tickets;;\n\nSubject;Description;ID\nRed;fox, runs;a\n;;\n;whale;b\n"),
-        ("a.tsv.gz", gzip.compress(b"id\ttitle\ttext\na\tRed\tfox, runs\nb\t\twhale")),
+        ("a.tsv.gz", gzip.compress(b"id\ttitle\ttext\na\tRed\tfox, runs\nb\t\twhale", mtime=0)),
     ],
 )
 def test_collections_in_any_form_are_the_same(documents, name, content):
