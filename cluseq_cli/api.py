@@ -123,7 +123,7 @@ def _cluster_strings(strings: list[str], settings: Settings, workers: Workers) -
     if settings.preset in ("protein", "dna"):
         _check_sequences(strings, settings.preset)
     ids = numbered(len(strings))
-    cleaned = map(without_colours, strings) if settings.preset == "log" else strings
+    cleaned = map(without_colours, strings)
     filled = {name: text for name, text in zip(ids, cleaned, strict=True) if text.strip()}
     found = _families(list(filled), list(filled.values()), settings, workers) if filled else Result([], [])
     members = {member.id: member for member in found.members}

@@ -54,6 +54,13 @@ def test_log_records_lose_their_colours_and_blank_ones_join_nothing():
     assert repr(found) == "<4 records in 1 cluster>"
 
 
+@pytest.mark.parametrize("preset", ["text", "events"])
+def test_colours_are_no_symbols(preset):
+    plain = ["home cart pay", "help faq mail"] * 3
+    coloured = [f"\x1b[3{number}m{text}\x1b[0m" for number, text in enumerate(plain)]
+    assert cluster(coloured, preset=preset) == cluster(plain, preset=preset)
+
+
 @pytest.mark.parametrize("text", ["", "MKV"])
 def test_a_lone_text_is_unclustered(text):
     found = cluster([text], preset="protein")

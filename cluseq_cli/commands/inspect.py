@@ -10,7 +10,7 @@ from cluseq_cli.commands import options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, command, only_for, option
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.paths import extension, openable
+from cluseq_cli.core.paths import extension
 from cluseq_cli.core.wording import counted, quoted
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def inspect(
     dot = dot or extension(output.path) in (".dot", ".gv")
     only_for("--dot", dot, "nodes")
     only_for("tables, not to --dot", not dot, "context", "chosen_format")
-    model = read_model(openable(model_path))
+    model = read_model(model_path)
     engine = engine_of(model)
     trees, symbols = counted(len(model.names), "tree"), counted(len(model.alphabet) - 1, "symbol")
     log.info("%s of depth %d over %s, for --preset %s", trees, model.parameters.depth, symbols, model.preset)

@@ -16,7 +16,6 @@ from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import INPUT, bundle, command, option, seconds_so_far
 from cluseq_cli.commands.terminal import progress_bar
-from cluseq_cli.core.paths import openable
 from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions, Settings
 from cluseq_cli.core.wording import counted
 
@@ -122,7 +121,7 @@ def score(
     from cluseq_cli.core.clustering import Clustering
     from cluseq_cli.pst.model_file import read_model
 
-    model = read_model(openable(model_path))
+    model = read_model(model_path)
     asked = Settings(
         model.preset, tokens=replace(model.tokens, separator=separator or model.tokens.separator)
     )

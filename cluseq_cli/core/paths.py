@@ -5,6 +5,7 @@ from pathlib import PurePath
 from cluseq_cli.core.settings import STANDARD_STREAM
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
 FASTA_EXTENSIONS = (".fa", ".fas", ".fasta", ".faa", ".fna", ".ffn")
 
 
@@ -14,6 +15,7 @@ def extension(path: str) -> str:
     return (name.with_suffix("") if name.suffix in COMPRESSIONS else name).suffix
 
 
-def openable(path: str) -> str:
-    """Spell an input for a reader that does not know `-`."""
-    return "/dev/stdin" if path == STANDARD_STREAM else path
+def place(path: str, line: int | None = None) -> str:
+    """Name an input, or a line of it, in a message."""
+    name = "standard input" if path == STANDARD_STREAM else path
+    return name if line is None else f"{name}, line {line}"

@@ -11,9 +11,9 @@ from pathlib import PurePath
 import numpy as np
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.wording import counted, quoted
-from cluseq_cli.reading.files import place
 from cluseq_cli.reading.labels import LabelTable
 
 OUTLIER = -1  # labelled "-"

@@ -2,19 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from xopen import xopen
 
 from cluseq_cli import __version__
 from cluseq_cli.core.corpus import Sequences, symbol_type
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.streams import damage_reported, open_bytes
 from cluseq_cli.pst.forest import Forest
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.model_checks import check_model, from_json, require
@@ -73,43 +73,29 @@ def write_model(model: Model, out: BinaryIO) -> None:
     out.write(checksum.to_bytes(_CHECKSUM_BYTES, "little"))
 
 
-def is_model(path: str | Path) -> bool:
+def is_model(path: str) -> bool:
     """Look at the start of a regular file. A pipe is left unread, for whoever reads it next."""
     with suppress(CluseqError):
         if Path(path).is_file():
-            with _opened(path) as stream:
+            with open_bytes(path) as (stream, _), damage_reported(path):
                 return stream.read(len(_SIGNATURE)) == _SIGNATURE
     return False
 
 
-def read_model(path: str | Path) -> Model:
+def read_model(path: str) -> Model:
     """Read a model and check all of it, as kernels trust their arrays."""
+    with open_bytes(path) as (stream, _), damage_reported(path):
+        if stream.read(len(_SIGNATURE)) != _SIGNATURE:
+            raise CluseqError(
+                f"{place(path)}: not a model; make one with `build-pst` or `cluster --save-model`"
+            )
+        line, body = stream.readline(), stream.read()
     try:
-        with _opened(path) as stream:
-            if stream.read(len(_SIGNATURE)) != _SIGNATURE:
-                raise CluseqError("not a model; make one with `build-pst` or `cluster --save-model`")
-            line, body = stream.readline(), stream.read()
         model = _assemble(_read_header(line), line, body)
         check_model(model)
     except CluseqError as error:
-        raise CluseqError(f"{path}: {error}") from error
+        raise CluseqError(f"{place(path)}: {error}") from error
     return model
-
-
-@contextmanager
-def _opened(path: str | Path) -> Iterator[IO[bytes]]:
-    """Open a file that may be compressed. A descriptor has no name, so xopen goes by the content."""
-    try:
-        with (
-            Path(path).open("rb") as named,
-            open(named.fileno(), "rb", closefd=False) as nameless,
-            xopen(nameless, "rb", threads=0) as stream,
-        ):
-            yield stream
-    except (CluseqError, MemoryError):
-        raise
-    except Exception as error:  # each decompressor raises a type of its own
-        raise CluseqError(getattr(error, "strerror", None) or f"cut short or damaged ({error})") from error
 
 
 def _read_header(line: bytes) -> _Header:

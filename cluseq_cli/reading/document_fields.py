@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.settings import DocumentOptions
 from cluseq_cli.core.wording import quoted
-from cluseq_cli.reading.files import TextFile, place
+from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, parse_json
 from cluseq_cli.reading.tables import DelimitedFile, column_name
 

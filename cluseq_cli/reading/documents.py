@@ -8,12 +8,12 @@ from itertools import repeat
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.paths import extension
+from cluseq_cli.core.paths import JSON_LINES_EXTENSIONS, extension, place
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import DEFAULT_ENCODING, DocumentOptions
 from cluseq_cli.core.wording import counted
 from cluseq_cli.reading.document_fields import Document, NoDocumentsError, read_json, read_table
-from cluseq_cli.reading.files import TextFile, open_text, place
+from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.lines import read_lines, read_log
@@ -21,14 +21,14 @@ from cluseq_cli.reading.notes import Notes
 
 TITLE_END = "\n\n"
 _EXTENSIONS = {
-    "text": ".txt .text .rst",
-    "markdown": ".md .markdown",
-    "html": ".html .htm .xhtml",
-    "json": ".json",
-    "json lines": ".jsonl .ndjson",
-    "table": ".csv .tsv",
+    "text": (".txt", ".text", ".rst"),
+    "markdown": (".md", ".markdown"),
+    "html": (".html", ".htm", ".xhtml"),
+    "json": (".json",),
+    "json lines": JSON_LINES_EXTENSIONS,
+    "table": (".csv", ".tsv"),
 }
-_FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed.split()}
+_FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed}
 _HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE
 )

@@ -1,22 +1,19 @@
-"""The one place where input is opened and bytes become text."""
+"""The one place where bytes become text."""
 
 import io
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, NamedTuple
 
-from xopen import xopen
-
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM
+from cluseq_cli.core.paths import place
+from cluseq_cli.core.settings import DEFAULT_ENCODING
+from cluseq_cli.core.streams import damage_reported, open_bytes
 
 _WIDE_OR_BINARY = re.compile(r"(?:[^\0\n]*+\0++){3}")  # a log may be padded with one run of NULs
-_ZIP = b"PK\x03\x04"
-_BINARY = getattr(os, "O_BINARY", 0)
 BLOCK_CHARACTERS = 1 << 20  # enough to judge a file by and to work in bulk, yet it stays in the cache
 
 
@@ -28,11 +25,6 @@ class Block(NamedTuple):
 
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
-
-
-def place(path: str, line: int | None = None) -> str:
-    name = "standard input" if path == STANDARD_STREAM else path
-    return name if line is None else f"{name}, line {line}"
 
 
 class TextFile:
@@ -75,28 +67,15 @@ class TextFile:
         return "".join(chain([self.head], iter(self._read, "")))
 
     def _read(self) -> str:
-        try:
-            return self._stream.read(BLOCK_CHARACTERS)
-        except UnicodeError as error:
-            advice = "save it as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16"
-            raise self.error(None, f"not valid {getattr(error, 'encoding', 'text')}; {advice}") from error
-        except MemoryError:
-            raise
-        except Exception as error:  # each decompressor raises a type of its own
-            raise self.error(None, f"cut short or damaged ({error})") from error
+        with damage_reported(self.path):
+            try:
+                return self._stream.read(BLOCK_CHARACTERS)
+            except UnicodeError as error:
+                advice = "save it as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16"
+                raise self.error(None, f"not valid {getattr(error, 'encoding', 'text')}; {advice}") from error
 
 
 @contextmanager
 def open_text(path: str, encoding: str = DEFAULT_ENCODING) -> Iterator[TextFile]:
-    """Open a file, a pipe or `-`, compressed or not."""
-    try:
-        descriptor = os.dup(0) if path == STANDARD_STREAM else os.open(path, os.O_RDONLY | _BINARY)
-        # Opened by descriptor, it has no name, so xopen goes by the content and not by the extension.
-        handle = io.BufferedReader(io.FileIO(descriptor))
-    except OSError as error:
-        raise CluseqError(f"{place(path)}: {error.strerror}") from error
-    with handle:
-        if handle.peek(len(_ZIP)).startswith(_ZIP):
-            raise CluseqError(f"{place(path)}: a zip archive or an office file; unzip it or save it as text")
-        with xopen(handle, "rt", threads=0, encoding=encoding) as stream:
-            yield TextFile(path, stream, handle)
+    with open_bytes(path) as (content, stored):
+        yield TextFile(path, io.TextIOWrapper(content, encoding), stored)

@@ -3,8 +3,8 @@
 import logging
 import re
 
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.wording import quoted
-from cluseq_cli.reading.files import place
 from cluseq_cli.reading.tables import DelimitedFile, Row
 
 # What headers call the columns, best first.

@@ -7,9 +7,10 @@ from itertools import chain
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import EVENT_SEPARATOR, Layout, Records
 from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions
-from cluseq_cli.reading.files import TextFile, open_text, place
+from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.notes import Notes
 from cluseq_cli.reading.recognising import Recognised, Recogniser

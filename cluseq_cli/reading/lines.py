@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import compress, pairwise
 
 from cluseq_cli.core import limits
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.wording import counted
-from cluseq_cli.reading.files import Block, TextFile, place
+from cluseq_cli.reading.files import Block, TextFile
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
 _BEFORE_LAST_RECORD = re.compile(r"(?s:.*\n)?(?=[^ \t\n])")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import counted, quoted
 from cluseq_cli.reading import kinds, sessions
-from cluseq_cli.reading.files import TextFile, place
+from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.sequences import read_fasta, read_fastq

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cluseq_cli.core.paths import extension
+from cluseq_cli.core.paths import JSON_LINES_EXTENSIONS, extension
 from cluseq_cli.core.records import EVENT_SEPARATOR, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
@@ -31,7 +31,7 @@ ACCESS_LINE = re.compile(
 def read_event_table(file: TextFile, options: ReadOptions) -> Records:
     """A session for each value of the session field, in order of first appearance."""
     fields = list(filter(None, (options.session_field, options.event_field, options.time_field)))
-    is_json = looks_like_json(file) or extension(file.path) in (".json", ".jsonl", ".ndjson")
+    is_json = looks_like_json(file) or extension(file.path) in (".json", *JSON_LINES_EXTENSIONS)
     read = _json_columns if is_json else _table_columns
     lines, columns = read(file, fields)
     for name, column in zip(fields, columns, strict=True):

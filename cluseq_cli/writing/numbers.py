@@ -14,6 +14,9 @@ def spelt(values: np.ndarray, gap: str) -> str:
         with np.errstate(all="ignore"):
             decimals = np.nan_to_num(_FIGURES - 1 - np.floor(np.log10(np.abs(values))))
         scales = _EXACT_POWERS[decimals.clip(0, len(_EXACT_POWERS) - 1).astype(np.intp)]
+        is_tiny = (decimals >= len(_EXACT_POWERS)) & (values != 0)
+        tiny = [float(f"{value:.{_FIGURES}g}") for value in values[is_tiny].tolist()]
         values = np.rint(values * scales) / scales + 0.0  # the sum turns -0 into 0
+        values[is_tiny] = tiny
     listed = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY).decode()
     return f"{listed[1:-1]},".replace(".0,", ",")[:-1].replace(",", gap)

@@ -13,8 +13,9 @@ def test_numbers_are_short():
     assert spelt(np.array([10, 0, 2**40])[::-1], "\t") == "1099511627776\t0\t10"
 
 
-@given(st.floats(1e-15, 1e5), st.sampled_from([-1, 1]))
-def test_six_figures_are_kept(size, sign):
+@given(st.floats(1, 10), st.integers(-300, 4) | st.integers(-25, 4), st.sampled_from([-1, 1]))
+def test_six_figures_are_kept(figures, exponent, sign):
+    size = figures * 10.0**exponent
     text = spelt(np.array([sign * size]), ",")
     assert float(text) == pytest.approx(sign * size, rel=5.1e-6, abs=0)
     assert float(text) == float(f"{float(text):.6g}")
