@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cluseq_cli.core.corpus import Corpus
-from cluseq_cli.core.ragged import group, rank_in_run, span_indices
+from cluseq_cli.core.ragged import group, span_indices
 
 UNCLUSTERED = -1
 log = logging.getLogger(__name__)
@@ -35,7 +35,9 @@ class Clustering:
 
     def rows(self, chosen: np.ndarray) -> "Clustering":
         """Keep the rows that an index array or a mask picks."""
-        segment = None if self.segment is None else self.segment[chosen]
+        if chosen.dtype == bool:
+            return self if chosen.all() else self.rows(np.flatnonzero(chosen))
+        segment = None if self.segment is None else self.segment.take(chosen, axis=0)
         record, cluster, score = self.record[chosen], self.cluster[chosen], self.score[chosen]
         return replace(self, record=record, cluster=cluster, score=score, segment=segment)
 
@@ -45,7 +47,7 @@ class Clustering:
 
     def best(self) -> "Clustering":
         """Keep each record's best row."""
-        return self.rows(rank_in_run(self.record) == 0)
+        return self.rows(np.diff(self.record, prepend=-1) != 0)
 
     def labels(self) -> np.ndarray:
         """Return each record's best cluster, or UNCLUSTERED."""

@@ -12,8 +12,7 @@ def assignment_table(
     records: Records, clustering: Clustering, *, sources: bool, descriptions: bool, every_row: bool = False
 ) -> dict[str, Column]:
     """Give each record its best cluster. With `every_row`, each of its clusters gets a row of its own."""
-    rank = rank_in_run(clustering.record)
-    shown = clustering if every_row else clustering.rows(rank == 0)
+    shown = clustering if every_row else clustering.best()
     heights = np.bincount(shown.record, minlength=len(records))
     owner = np.repeat(np.arange(len(records)), np.maximum(heights, 1))
     filled = heights[owner] > 0
@@ -31,7 +30,8 @@ def assignment_table(
         "cluster": pick([*clustering.names, "-"], spread(shown.cluster, UNCLUSTERED)),
     }
     if not every_row:
-        table["also"] = Text(_cluster_lists(clustering.rows(rank > 0)), joiner=",", descriptive=False)
+        others = clustering.rows(rank_in_run(clustering.record) > 0)
+        table["also"] = Text(_cluster_lists(others), joiner=",", descriptive=False)
     table["score"] = spread(shown.score)
     if shown.segment is not None:
         start, stop = shown.segment.T

@@ -4,12 +4,19 @@ import numpy as np
 import orjson
 
 _FIGURES = 6
+_EXACT_WHOLE = 2.0**53
 _EXACT_POWERS = 10.0 ** np.arange(23)  # dividing by a higher one would leave a trail of digits
 
 
 def spelt(values: np.ndarray, gap: str) -> str:
     """Join numbers, each to six figures or to its whole part. What is not finite becomes `null`."""
-    if values.dtype.kind == "f":
+    if (
+        values.dtype.kind == "f"
+        and (np.abs(values) < _EXACT_WHOLE).all()
+        and (values == np.rint(values)).all()
+    ):
+        values = values.astype(np.int64)  # several times as quick
+    elif values.dtype.kind == "f":
         values = values.astype(np.float64)
         with np.errstate(all="ignore"):
             decimals = np.nan_to_num(_FIGURES - 1 - np.floor(np.log10(np.abs(values))))
