@@ -80,11 +80,9 @@ def cluster(
     threads: int | None = None,
 ) -> Result:
     """Find the families among `texts`, which need a `preset`, or among the records of `files`."""
-    _check_shared(texts, files, granularity, clusters)
+    _check_shared(texts, files, granularity, clusters, threads)
     _check_choice("preset", preset, PRESETS if files is None else ("auto", *PRESETS))
     _check_count("seed", seed, least=0)
-    if threads is not None:
-        _check_count("threads", threads, least=1)
     settings = Settings(preset, granularity=granularity, clusters=clusters, seed=seed)
     if files is None:
         return _cluster_strings(_strings(texts), settings, Workers(threads))
@@ -102,9 +100,10 @@ def topics(
     granularity: str = "normal",
     clusters: int | None = None,
     query: str = "",
+    threads: int | None = None,
 ) -> Result:
     """Find the topics among plain `texts`, or among the documents of `files`, which may be folders."""
-    _check_shared(texts, files, granularity, clusters)
+    _check_shared(texts, files, granularity, clusters, threads)
     _check_choice("language", language, LANGUAGES)
     if files is None:
         strings = _strings(texts)
@@ -114,7 +113,7 @@ def topics(
         ids, strings = records.ids, records.texts
     tokens = TokenOptions(tokens="words", language=language)
     settings = TopicSettings(granularity=granularity, clusters=clusters, query=query, tokens=tokens)
-    found = find_topics(strings, settings)
+    found = find_topics(strings, settings, Workers(threads))
     return _result(ids, found.clustering, found.sequence_of, found.phrases)
 
 
@@ -135,12 +134,15 @@ def _families(ids: list[str], texts: list[str], settings: Settings, workers: Wor
     return _result(ids, found.clustering, found.sequence_of, found.marks())
 
 
-def _check_shared(texts: object, files: object, granularity: str, clusters: int | None) -> None:
+def _check_shared(
+    texts: object, files: object, granularity: str, clusters: int | None, threads: int | None
+) -> None:
     if (texts is None) == (files is None):
         raise CluseqError("give either texts or files=")
     _check_choice("granularity", granularity, GRANULARITIES)
-    if clusters is not None:
-        _check_count("clusters", clusters, least=1)
+    for name, count in (("clusters", clusters), ("threads", threads)):
+        if count is not None:
+            _check_count(name, count, least=1)
 
 
 def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:

@@ -196,6 +196,8 @@ GROWTH = [
 THREADS = [
     threads("pfam_large", f"cluster {LARGE}"),
     threads("100,000 x 1,000 symbols", "cluster @trees-100000-1000-100-100.txt"),
+    threads("3,000,000 log lines", "cluster @log-3000000.log"),
+    threads("200,000 snippets", "stc @documents-200000-25.jsonl"),
     threads("hasse", "compare --matrix --measure hasse @sessions-5000-12-20.txt"),
 ]
 

@@ -36,7 +36,7 @@ class Families:
 
 
 def cluster_texts(texts: Sequence[str], settings: Settings, workers: Workers) -> Families:
-    corpus = tokenize(texts, settings.preset, settings.tokens)
+    corpus = tokenize(texts, settings.preset, settings.tokens, workers=workers)
     engine = choose_engine(corpus, settings, workers)
     model = _capped(engine.learn(corpus, settings, workers), settings, workers)
     placed = engine.place(model, corpus, workers).for_records(corpus)
@@ -49,7 +49,9 @@ def train_texts(
 ) -> Model:
     """Build a tree for each name. `classes` gives each text's place in `names`, or -1 to leave it out."""
     used = np.flatnonzero(classes >= 0)
-    corpus = tokenize([texts[record] for record in used.tolist()], settings.preset, settings.tokens)
+    corpus = tokenize(
+        [texts[record] for record in used.tolist()], settings.preset, settings.tokens, workers=workers
+    )
     pairs = np.unique(corpus.sequence_of * len(names) + classes[used])
     members = Members(pairs // len(names), pairs % len(names), len(names))
     model = choose_engine(corpus, settings, workers).train(corpus, members, settings, workers)
@@ -64,6 +66,6 @@ def _capped(model: Model, settings: Settings, workers: Workers) -> Model:
 def score_texts(
     texts: Sequence[str], model: Model, workers: Workers, *, every_pair: bool = False
 ) -> Clustering:
-    corpus = tokenize(texts, model.preset, model.tokens, model.alphabet)
+    corpus = tokenize(texts, model.preset, model.tokens, model.alphabet, workers)
     engine = engine_of(model)
     return (engine.score_all if every_pair else engine.place)(model, corpus, workers).for_records(corpus)

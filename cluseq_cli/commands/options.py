@@ -174,16 +174,17 @@ quiet_option = option(
     section=RUNNING,
     help="Print only warnings and errors.",
 )
+threads_option = option(
+    "--threads",
+    type=click.IntRange(1, 4096),
+    metavar="N",
+    section=RUNNING,
+    help="Default: the cores that this process may use.",
+)
 worker_options = bundle(
     "workers",
     _workers,
-    option(
-        "--threads",
-        type=click.IntRange(1, 4096),
-        metavar="N",
-        section=RUNNING,
-        help="Default: the cores that this process may use.",
-    ),
+    threads_option,
     option(
         "--scheduler",
         metavar="ADDRESS",

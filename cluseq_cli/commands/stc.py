@@ -13,7 +13,7 @@ from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output, Views
-from cluseq_cli.commands.parts import OUTPUT, Decorator, bundle, command, only_for, option, paths_of
+from cluseq_cli.commands.parts import OUTPUT, bundle, command, only_for, option, paths_of
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import DocumentOptions, TopicSettings
 from cluseq_cli.core.wording import counted, escaped
@@ -48,14 +48,6 @@ class Listing:
     @property
     def wanted(self) -> bool:
         return bool(self.search or self.base_clusters or self.dot)
-
-
-def _without_effect(name: str, reason: str) -> Decorator:
-    """Scripts pass the same options to every command."""
-    text = f"Has no effect: {reason}"
-    return option(
-        name, type=click.IntRange(0), metavar="N", expose_value=False, section=options.RUNNING, help=text
-    )
 
 
 @command()
@@ -93,8 +85,15 @@ def _without_effect(name: str, reason: str) -> Decorator:
 )
 @judging_options
 @options.encoding_option
-@_without_effect("--threads", "stc needs only one.")
-@_without_effect("--seed", "stc makes no random choices.")
+@options.threads_option
+@option(
+    "--seed",
+    type=click.IntRange(0),
+    metavar="N",
+    expose_value=False,
+    section=options.RUNNING,
+    help="Accepted for scripts that pass it to every command; stc makes no random choices.",
+)
 @options.quiet_option
 def stc(
     paths: tuple[str, ...],
@@ -105,6 +104,7 @@ def stc(
     listing: Listing,
     judge: Judge,
     encoding: str,
+    threads: int | None,
 ) -> None:
     """Find the topics in documents, and name them by their phrases.
 
@@ -113,21 +113,24 @@ def stc(
 
     Example: cluseq stc pages/ --summary topics.tsv > members.tsv
     """
+    from cluseq_cli.core.memory import reuse_freed_memory
     from cluseq_cli.reading.documents import read_documents
     from cluseq_cli.writing.files import check_outputs
 
     only_for("--method default", settings.method == "default", "granularity")
+    reuse_freed_memory()
     found = read_documents(paths, documents, encoding, keep_markup=bool(listing.search))
     check_outputs(paths_of(OUTPUT), found.files)
     if listing.wanted:
         _write_listing(listing, found, settings, output)
         return
+    from cluseq_cli.core.workers import Workers
     from cluseq_cli.stc.topics import find_topics
 
     if len(found.records) == 1 and not documents.lines:
         log.warning("there is only one document; --lines makes one of each line")
     truth = judge.truth(found.records, encoding)
-    topics = find_topics(found.records.texts, settings)
+    topics = find_topics(found.records.texts, settings, Workers(threads))
     evaluation = judge.evaluate(truth, topics.clustering)
     judge.write_report(evaluation, output)
     if extras.html:

@@ -12,7 +12,7 @@ _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 _MB = 1 << 20
 _KERNEL_ROOM = 600 * _MB  # NumPy, SciPy and the compiler at work map about 500 MB
 _ROOM_PER_ARENA = 1024 * _MB  # glibc reserves 64 MB for each thread's own arena, used or not
-_M_ARENA_MAX = -8  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
 
 def usable_memory() -> int:
@@ -36,8 +36,19 @@ def make_room_for_kernels() -> None:
             f"out of memory: ulimit -v leaves {left // _MB} MB, and the program alone needs "
             f"{_KERNEL_ROOM // _MB} MB; raise the limit"
         )
-    with suppress(AttributeError):  # another C library
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, max(left // _ROOM_PER_ARENA, 1))
+    _tune_allocator(_M_ARENA_MAX, max(left // _ROOM_PER_ARENA, 1))
+
+
+def reuse_freed_memory() -> None:
+    """Work on large, short-lived arrays would spend a third of its time on getting fresh pages."""
+    _tune_allocator(_M_MMAP_MAX, 0)
+    _tune_allocator(_M_TRIM_THRESHOLD, 1024 * _MB)
+
+
+def _tune_allocator(parameter: int, value: int) -> None:
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def _address_space_left() -> int | None:

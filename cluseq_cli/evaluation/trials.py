@@ -112,7 +112,7 @@ def _cluster(texts: Sequence[str], settings: Settings, workers: Workers) -> Clus
 
         words = settings.tokens if settings.tokens.tokens == "words" else TopicSettings.tokens
         asked = TopicSettings(granularity=settings.granularity, clusters=settings.clusters, tokens=words)
-        return find_topics(texts, asked).clustering
+        return find_topics(texts, asked, workers).clustering
     from cluseq_cli.clustering.rivals import cluster_by_method
 
     return cluster_by_method(texts, settings, workers).clustering

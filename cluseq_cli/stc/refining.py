@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.stc import seeds
 from cluseq_cli.stc.centroids import Centroids
 from cluseq_cli.stc.vectors import Vectors
@@ -34,9 +35,11 @@ SIZE_POWER = 0.25  # in a topic's strength; small groups cohere by chance
 SLIVER = 0.1  # of the typical topic's size; a smaller one does not count toward a wanted number
 
 
-def refine(vectors: Vectors, granularity: str, wanted: int | None, smallest: int) -> Clustering:
+def refine(
+    vectors: Vectors, granularity: str, wanted: int | None, smallest: int, workers: Workers
+) -> Clustering:
     """Cluster documents given as vectors of at most unit length, into `wanted` topics if that can be done."""
-    topics = _grown(vectors, LIKENESS[granularity], wanted)
+    topics = _grown(vectors, LIKENESS[granularity], wanted, workers)
     if wanted:
         return _enough(topics, wanted, smallest).fit()
     return _beside_floods(topics, LIKENESS[granularity]).fit()
@@ -54,17 +57,17 @@ def _beside_floods(topics: Centroids, likeness: Likeness) -> Centroids:
         return topics
     flooded = _keeping(topics.labels, is_flood)
     is_other = flooded == UNCLUSTERED
-    others = _grown(_alone(topics.vectors, is_other), likeness, None).labels
+    others = _grown(_alone(topics.vectors, is_other), likeness, None, topics.workers).labels
     flooded[is_other] = np.where(others == UNCLUSTERED, UNCLUSTERED, others + flooded.max() + 1)
     return topics.relabelled(flooded)
 
 
-def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroids:
-    topicality = seeds.topicality(vectors)
-    labels = _settled_seeds(_weighted(vectors, topicality))
+def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None, workers: Workers) -> Centroids:
+    topicality = seeds.topicality(vectors, workers)
+    labels = _settled_seeds(_weighted(vectors, topicality), workers)
     for done in range(1, MOST_ROUNDS + 1):
-        focus = (Centroids(vectors, labels).concentration() + CONCENTRATION_FLOOR) ** FOCUS
-        before = Centroids(_weighted(vectors, focus), labels)
+        focus = (Centroids(vectors, labels, workers).concentration() + CONCENTRATION_FLOOR) ** FOCUS
+        before = Centroids(_weighted(vectors, focus), labels, workers)
         # At most halving their number lets documents move before the next, more doubtful merges.
         topics = _merged(before, likeness, floor=max(before.count // 2, wanted or 1))
         if done > GRACE_ROUNDS:
@@ -73,7 +76,7 @@ def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None) -> Centroid
         if done >= FEWEST_ROUNDS and topics.count >= STEADY * before.count:
             break
     # The focus has kept topics apart; the last merges and places are judged best without it.
-    topics = Centroids(_weighted(vectors, 1), labels)
+    topics = Centroids(_weighted(vectors, 1), labels, workers)
     topics = _merged(topics, likeness._replace(lift=0) if wanted else likeness, floor=wanted or 1)
     return topics.relabelled(_reassigned(topics))
 
@@ -102,7 +105,7 @@ def _split(topics: Centroids, wanted: int) -> Centroids:
         sizes = np.bincount(labels[labels != UNCLUSTERED], minlength=count)
         sizes[whole] = -1
         members = labels == sizes.argmax()
-        halves = _grown(_alone(topics.vectors, members), Likeness(0, 1), wanted=2)
+        halves = _grown(_alone(topics.vectors, members), Likeness(0, 1), 2, topics.workers)
         if halves.count > 1:
             second = np.argsort(-halves.sizes, kind="stable")[1]
             labels[np.flatnonzero(members)[halves.labels == second]] = count
@@ -119,10 +122,10 @@ def _alone(vectors: Vectors, chosen: np.ndarray) -> Vectors:
     return _weighted(part, 1 - holders / (part.shape[0] + 1)).only_columns(holders > 1)
 
 
-def _settled_seeds(vectors: Vectors) -> np.ndarray:
+def _settled_seeds(vectors: Vectors, workers: Workers) -> np.ndarray:
     labels, abridged = seeds.cover(vectors), _weighted(vectors.strongest(SETTLING_TERMS), 1)
     for _ in range(SETTLING_ROUNDS):
-        labels = _reassigned(Centroids(abridged, labels))
+        labels = _reassigned(Centroids(abridged, labels, workers))
     return labels
 
 

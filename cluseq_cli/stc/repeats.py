@@ -55,12 +55,12 @@ def _says_enough(words: Words, is_repeated: np.ndarray) -> np.ndarray:
 
 def _first_of_form(counts: Vectors) -> np.ndarray:
     """Return for each short row the first of the many that have the same words, or the same but for one."""
-    sizes = counts.row_sizes()
+    sizes = counts.row_sizes
     short = counts.entries((sizes <= _LENGTHS[0])[counts.rows])
     hashes, sums = scrambled(short.columns), np.zeros(len(sizes), np.uint64)
     np.add.at(sums, short.rows, hashes)
     has_blank = sizes[short.rows] > _FORM_WORDS
-    whole = np.flatnonzero(short.row_sizes())
+    whole = np.flatnonzero(short.row_sizes)
     rows = np.append(whole, short.rows[has_blank])
     forms = np.append(sums[whole], (sums[short.rows] - hashes)[has_blank])
     _, form, fillings = np.unique(forms, return_inverse=True, return_counts=True)
@@ -74,7 +74,7 @@ def _first_of_form(counts: Vectors) -> np.ndarray:
 def originals(counts: Vectors) -> np.ndarray:
     """Return for each row the first row of which it is a near copy, or else itself."""
     original = _first_of_form(counts)
-    sizes = counts.row_sizes()
+    sizes = counts.row_sizes
     rows = np.flatnonzero(sizes)
     if not len(rows):
         return original

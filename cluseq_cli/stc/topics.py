@@ -8,6 +8,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters, numbered
 from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.core.workers import ONE_THREAD, Workers
 from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.naming import name_topics
@@ -36,7 +37,9 @@ class Topics:
         return name_topics(self._base, self._texts, self.clustering.spread(one_of_each))
 
 
-def find_topics(documents: Sequence[str], settings: TopicSettings | None = None) -> Topics:
+def find_topics(
+    documents: Sequence[str], settings: TopicSettings | None = None, workers: Workers = ONE_THREAD
+) -> Topics:
     """Cluster texts, in which a blank line parts two blocks."""
     settings = settings or TopicSettings()
     collection = Collection.of(documents, settings.tokens, settings.query)
@@ -47,20 +50,21 @@ def find_topics(documents: Sequence[str], settings: TopicSettings | None = None)
         clustering = found.renumbered(order).spread(collection.text_of)
     else:
         base = collection.opening_base_clusters()
-        clustering = _refined(collection, base, settings)
+        clustering = _refined(collection, base, settings, workers)
     return Topics(clustering, collection.text_of, collection.texts, base)
 
 
-def _refined(collection: Collection, base: BaseClusters, settings: TopicSettings) -> Clustering:
+def _refined(
+    collection: Collection, base: BaseClusters, settings: TopicSettings, workers: Workers
+) -> Clustering:
     vectors, group_of_text = document_vectors(collection, base)
     group_of = group_of_text[collection.text_of]
     has_words = np.bincount(group_of_text[base.texts], minlength=vectors.shape[0]) > 0
     smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
     is_much_copied = has_words & (np.bincount(group_of) >= smallest)
     stands_apart = is_much_copied & (vectors.row_sums(vectors.values**2) < _LEAST_SHARED)
-    found = refine(
-        vectors.entries(~stands_apart[vectors.rows]), settings.granularity, settings.clusters, smallest
-    )
+    vectors = vectors.entries(~stands_apart[vectors.rows])
+    found = refine(vectors, settings.granularity, settings.clusters, smallest, workers)
     found = _with_own_topics(found, is_much_copied).spread(group_of)
     return found.renumbered(kept_clusters(found, smallest, settings.clusters))
 

@@ -1,11 +1,9 @@
 """A sparse matrix of documents by terms. Importing scipy's would take longer than most runs do."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-
-from cluseq_cli.core.ragged import offsets_of
 
 _BLOCK_CELLS = 1 << 18  # of a product's workspace, which should stay in the cache
 
@@ -25,8 +23,14 @@ class Vectors:
         cells, counts = np.unique(rows.astype(np.int64) << 32 | columns, return_counts=True)
         return cls(cells >> 32, cells & 0xFFFFFFFF, counts, shape)
 
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """Where the entries of each row start, and where the last ones stop."""
+        return np.searchsorted(self.rows, np.arange(self.shape[0] + 1))
+
+    @cached_property
     def row_sizes(self) -> np.ndarray:
-        return np.bincount(self.rows, minlength=self.shape[0])
+        return np.diff(self.offsets)
 
     def column_sizes(self) -> np.ndarray:
         return np.bincount(self.columns, minlength=self.shape[1])
@@ -41,6 +45,9 @@ class Vectors:
         return replace(self, values=values)
 
     def entries(self, kept: np.ndarray) -> "Vectors":
+        """Keep the entries that an index array or a mask picks."""
+        if kept.dtype == bool:
+            return self if kept.all() else self.entries(np.flatnonzero(kept))
         return Vectors(self.rows[kept], self.columns[kept], self.values[kept], self.shape)
 
     def beside(self, right: "Vectors") -> "Vectors":
@@ -63,22 +70,26 @@ class Vectors:
 
     def strongest(self, count: int) -> "Vectors":
         """Keep each row's `count` highest entries, and any that tie with the last of them."""
-        sizes = self.row_sizes()
+        sizes = self.row_sizes
         bits = self.values.astype(np.float32).view(np.int32)  # these sort as positive floats do
         keys = self.rows << 32 | bits
         lowest = np.sort(keys)[(np.cumsum(sizes) - np.minimum(sizes, count))[self.rows]]
         return self.entries(keys >= lowest)
 
-    def times(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Multiply by a dense matrix. Yield blocks of rows that are not empty: their numbers and products."""
-        sizes = self.row_sizes()
-        starts, order = offsets_of(sizes), np.argsort(-sizes, kind="stable")
-        done, filled = 0, np.count_nonzero(sizes)
-        while done < filled:
-            steps = np.arange(sizes[order[done]])
-            rows = order[done : min(done + 1 + _BLOCK_CELLS // (len(steps) * dense.shape[1]), filled)]
-            is_entry = steps < sizes[rows, None]
-            entries = (starts[rows, None] + steps) * is_entry
-            values = (self.values[entries] * is_entry).astype(dense.dtype)
-            yield rows, (values[:, None, :] @ dense.take(self.columns[entries], axis=0))[:, 0]
-            done += len(rows)
+    def blocks(self, width: int) -> list[np.ndarray]:
+        """Part the rows that are not empty into blocks of like size, for products with so many columns."""
+        order = np.argsort(-self.row_sizes, kind="stable")[: np.count_nonzero(self.row_sizes)]
+        blocks, done = [], 0
+        while done < len(order):
+            blocks.append(order[done : done + 1 + _BLOCK_CELLS // (self.row_sizes[order[done]] * width)])
+            done += len(blocks[-1])
+        return blocks
+
+    def times(self, dense: np.ndarray, block: np.ndarray) -> np.ndarray:
+        """Multiply one of the `blocks` by a dense matrix."""
+        sizes = self.row_sizes[block, None]
+        steps = np.arange(sizes.max())
+        is_entry = steps < sizes
+        entries = (self.offsets[block, None] + steps) * is_entry
+        values = (self.values[entries] * is_entry).astype(dense.dtype)
+        return (values[:, None, :] @ dense.take(self.columns[entries], axis=0))[:, 0]

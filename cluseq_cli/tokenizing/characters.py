@@ -9,12 +9,15 @@ import numpy as np
 from cluseq_cli.core.corpus import Corpus, symbol_type
 from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
 
 _BATCH_CHARACTERS = 100_000  # small enough to stay in the processor's cache
 
 
-def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+def tokenize(
+    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
+) -> Corpus:
     """Keep case. An accent counts the same whether composed or not, and white space at the end is none.
 
     A no-break space is a space.

@@ -8,13 +8,16 @@ import numpy as np
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.ragged import offsets_of, spans
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.tokenizing.residues import encode_residues
 
 ALPHABET = tuple("NACGT")
 COMPLEMENT = np.array([ALPHABET.index(base) for base in "NTGCA"], np.uint8)
 
 
-def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+def tokenize(
+    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
+) -> Corpus:
     """Where both strands count as one, store the one that sorts first."""
     symbols = {base: symbol for symbol, base in enumerate(ALPHABET)} | {"U": ALPHABET.index("T")}
     strands = encode_residues(texts, symbols)

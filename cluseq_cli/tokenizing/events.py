@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
 
 
-def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+def tokenize(
+    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
+) -> Corpus:
     return corpus_of_tokens((split_events(text, options.separator) for text in texts), alphabet)
 
 

@@ -4,6 +4,12 @@ In a shape every value is `0`, except that a Unix time is `1`. No other digit is
 """
 
 import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from cluseq_cli.core.corpus import distinct
+from cluseq_cli.tokenizing.vocabulary import Numbered
 
 VALUE, UNIX_TIME = "0", "1"
 # What tells messages apart comes early, and these bounds keep the work on a huge record small.
@@ -106,6 +112,12 @@ _PART = f"[^ 0{_MARKS}{_UNSPACED}]++"
 _PUNCTUATION = re.compile(f" ?[{_MARKS}][ {_MARKS}]*+")
 _TOKEN = re.compile(rf"{_PART}(?>(?:[.']{_PART})*)|0|{_PUNCTUATION.pattern}|[{_UNSPACED}]++")
 LETTER = re.compile(r"[^\W\d_]")
+
+
+def numbered_messages(shapes: Iterable[bytes]) -> tuple[Numbered, np.ndarray]:
+    """Return the tokens of the distinct messages, and which of those each shape holds."""
+    messages, message_of_shape = distinct(message_of(shape.decode()) for shape in shapes)
+    return Numbered.of(map(tokens_of, messages)), message_of_shape
 
 
 def message_of(shape: str) -> str:

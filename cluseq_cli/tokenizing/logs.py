@@ -15,12 +15,16 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Corpus, distinct
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.interpreters import map_in_shares
 from cluseq_cli.core.kernels import kernel
+from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, message_of, tokens_of
-from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
+from cluseq_cli.core.workers import Workers
+from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, numbered_messages
+from cluseq_cli.tokenizing.vocabulary import corpus_of_parts
 
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
+_FEWEST_SHAPES = 15_000  # are worth starting a process for
 _TIME_DIGITS = 10  # of a Unix time, of which the first is 1 from 2001 to 2033
 _END = b"\xff"  # between records: UTF-8 never uses this byte
 # JSON writers spell letters beyond ASCII so. Control characters and quotes stay as they are.
@@ -35,12 +39,16 @@ _ROLES[list(digits.encode())] = _LETTER | _DIGIT
 _ROLES[list(b"/\\")] |= _SLASH
 
 
-def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+def tokenize(
+    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
+) -> Corpus:
     masks = [_compile_mask(pattern) for pattern in options.masks]
     batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
     shapes, shape_of = distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
-    messages, message_of_shape = distinct(message_of(shape.decode()) for shape in shapes)
-    corpus = corpus_of_tokens(list(map(tokens_of, messages)), alphabet)
+    parts, places = zip(*map_in_shares(workers, numbered_messages, shapes, _FEWEST_SHAPES), strict=True)
+    corpus = corpus_of_parts(parts, alphabet)
+    firsts = offsets_of(np.array([len(part.lengths) for part in parts]))
+    message_of_shape = np.concatenate([first + place for first, place in zip(firsts, places, strict=False)])
     sequence_of = corpus.sequence_of[message_of_shape[shape_of]]
     return replace(corpus, sequence_of=sequence_of, weights=np.bincount(sequence_of, minlength=len(corpus)))
 

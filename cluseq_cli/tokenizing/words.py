@@ -13,6 +13,7 @@ import numpy as np
 from cluseq_cli.core.corpus import UNKNOWN, Corpus
 from cluseq_cli.core.ragged import offsets_of, span_indices
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.tokenizing import languages
 from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
 
@@ -96,7 +97,9 @@ def terms_of(text: str, words: Words, options: TokenOptions) -> np.ndarray:
     return np.flatnonzero([stem in wanted for stem in words.stems])
 
 
-def tokenize(texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None) -> Corpus:
+def tokenize(
+    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
+) -> Corpus:
     """Keep the stems of all but stop words, with an unknown symbol between sentences."""
     words = split_words(texts, options)
     if alphabet is None:

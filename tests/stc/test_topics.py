@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import adjusted_rand_score
 
 from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.core.workers import Workers
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.topics import find_topics
 from cluseq_cli.stc.vectors import Vectors
@@ -40,9 +41,19 @@ def tickets(samples):
 @given(arrays(np.int64, (7, 5), elements=st.integers(0, 3)))
 def test_sparse_product_matches_numpy(matrix):
     dense, product = np.arange(15.0).reshape(5, 3), np.zeros((7, 3))
-    for rows, block in Vectors(*matrix.nonzero(), matrix[matrix > 0], matrix.shape).times(dense):
-        product[rows] = block
+    vectors = Vectors(*matrix.nonzero(), matrix[matrix > 0], matrix.shape)
+    for block in vectors.blocks(width=20_000):
+        product[block] = vectors.times(dense, block)
     assert np.array_equal(product, matrix @ dense)
+
+
+def test_threads_and_batches_change_nothing(monkeypatch):
+    texts, _ = articles(300, 6, 40)
+    expected = find_topics(texts).clustering
+    monkeypatch.setattr("cluseq_cli.stc.seeds._BATCH_PAIRS", 500)
+    found = find_topics(texts, workers=Workers(3)).clustering
+    assert (found.labels() == expected.labels()).all()
+    assert (found.score == expected.score).all()
 
 
 @pytest.mark.parametrize(("count", "topics", "length"), [(60, 2, 150), (200, 8, 150), (600, 12, 18)])

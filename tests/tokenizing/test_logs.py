@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.tokenizing.logs import shapes_of, tokenize
+from cluseq_cli.tokenizing.logs import shapes_of
+from cluseq_cli.tokenizing.tokenize import tokenize
 
 
 def tokens(line, *masks):
-    corpus = tokenize([line], TokenOptions(masks=masks), None)
+    corpus = tokenize([line], "log", TokenOptions(masks=masks))
     return [corpus.alphabet[symbol] for symbol in corpus.sequences.at(0)]
 
 
@@ -31,7 +32,7 @@ def test_shapes_match_a_regular_expression(lines):
 
 @given(st.lists(st.text(), min_size=1, max_size=5))
 def test_any_text_has_a_token(lines):
-    corpus = tokenize(lines, TokenOptions(), None)
+    corpus = tokenize(lines, "log", TokenOptions())
     assert corpus.weights.sum() == len(lines)
     assert corpus.sequences.lengths.min() > 0
 

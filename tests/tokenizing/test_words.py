@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from nltk.stem import LancasterStemmer
 
 from cluseq_cli.core.settings import LANGUAGES, TokenOptions
+from cluseq_cli.core.workers import ONE_THREAD
 from cluseq_cli.tokenizing import paice_husk
 from cluseq_cli.tokenizing.words import split_words, tokenize, word_spans
 
 
 def stems(text, alphabet=None, **options):
-    corpus = tokenize([text], TokenOptions(**options), alphabet)
+    corpus = tokenize([text], TokenOptions(**options), alphabet, ONE_THREAD)
     return [corpus.alphabet[symbol] for symbol in corpus.sequences.at(0)]
 
 

@@ -28,14 +28,14 @@ _TREE = TreeParameters(depth=1, smoothing=(1.0,))
 def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     one_scope = np.zeros(len(corpus), np.int64)
     lexicon = Lexicon.of(corpus.alphabet)
-    found = learn_templates(corpus.sequences, one_scope, lexicon, THRESHOLDS[settings.granularity])
+    found = learn_templates(corpus.sequences, one_scope, lexicon, THRESHOLDS[settings.granularity], workers)
     _, owners = distinct(map(outline_of, _spelt(found.templates, corpus.alphabet, lexicon, VALUE)))
     return _model(corpus, Members.from_labels(owners[found.labels]), found, owners, settings, workers)
 
 
 def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:
     messages, lexicon = corpus.sequences.take(members.sequence), Lexicon.of(corpus.alphabet)
-    found = learn_templates(messages, members.tree, lexicon, THRESHOLDS[settings.granularity])
+    found = learn_templates(messages, members.tree, lexicon, THRESHOLDS[settings.granularity], workers)
     return _model(corpus, members, found, found.scopes, settings, workers)
 
 
@@ -46,8 +46,8 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
     pairs = [waiting[:0]]
     for loose in (False, True):
         if len(waiting):
-            fits = _trie(model, loose).matches(corpus.sequences.take(waiting), lexicon)
-            message, template = closest(*fits, templates, lexicon)
+            message, template = _trie(model, loose).matches(corpus.sequences.take(waiting), lexicon, workers)
+            message, template = closest(message, template, templates, lexicon)
             pairs.append(waiting[message] * model.forest.size + model.owners[template])
             waiting = np.delete(waiting, message)
     return _scored(model, corpus, np.unique(np.concatenate(pairs)), workers)

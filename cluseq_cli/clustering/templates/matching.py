@@ -1,13 +1,16 @@
 """Which templates a message fits. All messages walk a trie of the templates together, a token a step."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, SLOT, Lexicon, owners_of, support
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import group, span_indices
+from cluseq_cli.core.ragged import batches_by_cost, group, span_indices
+from cluseq_cli.core.workers import Workers
 
+_BATCH_MESSAGES = 30_000
 NAME = 2**31 - 1  # in a loosened template: a value, or a word that is no verb or state
 
 
@@ -32,11 +35,17 @@ class Trie:
             alive, node = alive[~ended], node[~ended]
         return cls(levels, endings)
 
-    def matches(self, messages: Sequences, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
-        """Return every (message, template) pair that fits."""
-        lengths = messages.lengths
-        message, node = np.arange(messages.size), np.zeros(messages.size, np.int64)
-        found = [(message[:0], message[:0])]
+    def matches(self, messages: Sequences, lexicon: Lexicon, workers: Workers) -> np.ndarray:
+        """Return every pair that fits, as a row of messages and a row of templates."""
+        batches = batches_by_cost(np.ones(messages.size, np.int64), _BATCH_MESSAGES)
+        found = workers.map_nearby(self._walk, (messages, messages.lengths, lexicon), batches)
+        return np.hstack([np.empty((2, 0), np.int64), *chain.from_iterable(found)])
+
+    def _walk(
+        self, messages: Sequences, lengths: np.ndarray, lexicon: Lexicon, batch: tuple[int, int]
+    ) -> list[np.ndarray]:
+        message = np.arange(*batch)
+        node, found = np.zeros_like(message), []
         for depth, (edges, (templates, offsets)) in enumerate(zip(self.levels, self.endings, strict=True)):
             walker, labels = _readings(messages.symbols[messages.offsets[message] + depth], lexicon)
             wanted = node[walker] << 32 | labels
@@ -45,9 +54,11 @@ class Trie:
             message, node = message[walker[exists]], node[exists]
             ended = lengths[message] == depth + 1
             starts, counts = offsets[node[ended]], np.diff(offsets)[node[ended]]
-            found.append((np.repeat(message[ended], counts), templates[span_indices(starts, counts)]))
+            found.append(
+                np.array([np.repeat(message[ended], counts), templates[span_indices(starts, counts)]])
+            )
             message, node = message[~ended], node[~ended]
-        return np.concatenate([pair[0] for pair in found]), np.concatenate([pair[1] for pair in found])
+        return found
 
 
 def _readings(symbols: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:

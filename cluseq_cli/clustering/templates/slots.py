@@ -9,19 +9,42 @@ import numpy as np
 from cluseq_cli.clustering.templates.evidence import PLAIN_WEIGHT, VALUE_WEIGHT, Lexicon, owners_of, support
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.hashing import scrambled
-from cluseq_cli.core.ragged import offsets_of, rank_in_run
+from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of, rank_in_run, span_indices
+from cluseq_cli.core.workers import Workers
 
+_BATCH_TOKENS = 100_000
 _MOST_AT_ONCE = 5  # words that are tried as slots together
 _FEWEST_TURNS = 3  # two words that take turns are mostly opposites, such as read and write
 _FEWEST_AROUND = 2  # constant words; with fewer, unrelated messages look alike
 _IN_PHRASE = 0.3  # neighbours that change together are more often another sentence than two names
 
 
-def find_slots(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float) -> np.ndarray:
-    """Return the positions that should become slots. Only templates of one scope are compared.
+def find_slots(
+    templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float, workers: Workers
+) -> np.ndarray:
+    """Return the positions that should become slots. Only templates of one scope and length are compared."""
+    by_length, offsets = group(templates.lengths, 0)
+    costs = np.diff(offsets) * np.arange(len(offsets) - 1)
+    batches = [
+        by_length[offsets[first] : offsets[stop]] for first, stop in batches_by_cost(costs, _BATCH_TOKENS)
+    ]
+    found = workers.map_nearby(_slots_among, (templates, scopes, lexicon, threshold), batches)
+    return np.concatenate([by_length[:0], *found])
 
-    Each template takes only its best trial, since what looks like a second slot may be the word that tells
-    two messages apart, seen once for each value of the first.
+
+def _slots_among(
+    templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float, chosen: np.ndarray
+) -> np.ndarray:
+    part = templates.take(chosen)
+    positions = span_indices(templates.offsets[chosen], part.lengths)
+    return positions[_best_trials(part, scopes[chosen], lexicon, threshold)]
+
+
+def _best_trials(templates: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float) -> np.ndarray:
+    """Return the positions of one trial for each template, at most.
+
+    What looks like a second slot may be the word that tells two messages apart, seen once for each value of
+    the first.
     """
     owner = owners_of(templates)
     filled, opened, sums = _hashes(templates, scopes, lexicon)

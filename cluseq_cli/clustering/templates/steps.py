@@ -11,6 +11,7 @@ from cluseq_cli.clustering.templates.matching import NAME, Trie
 from cluseq_cli.clustering.templates.slots import find_slots, recurring_names
 from cluseq_cli.core.corpus import Sequences, distinct
 from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.workers import Workers
 
 _ROUNDS = 12  # a round opens at least one more slot in a template, and few messages have this many
 
@@ -22,22 +23,25 @@ class Templates(State):
     lexicon: Lexicon
     templates: Sequences
     scopes: np.ndarray  # for each template: it merges only within its scope, which is its class if known
+    workers: Workers
 
 
-def learn_templates(messages: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float) -> Templates:
-    state = Templates(np.arange(messages.size), threshold, lexicon, messages, scopes)
+def learn_templates(
+    messages: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float, workers: Workers
+) -> Templates:
+    state = Templates(np.arange(messages.size), threshold, lexicon, messages, scopes, workers)
     run_loop(state, Steps(_ROUNDS, seed=_open_slots, reassign=_join_wider, consolidate=_merge_equal))
     return state
 
 
 def _open_slots(state: Templates) -> None:
     symbols = state.templates.symbols.copy()
-    slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
+    slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold, state.workers)
     state.lexicon = state.lexicon.with_names(symbols[slots])
     # Any earlier, one message would count once for each word in its open slots.
     if not len(slots) and len(names := recurring_names(state.templates, state.scopes, state.lexicon)):
         state.lexicon = state.lexicon.with_names(names)
-        slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold)
+        slots = find_slots(state.templates, state.scopes, state.lexicon, state.threshold, state.workers)
     symbols[slots] = SLOT
     state.templates = Sequences(symbols, state.templates.offsets)
     _merge_equal(state)
@@ -50,7 +54,7 @@ def _join_wider(state: Templates) -> None:
     with_slots = np.flatnonzero(slots)
     symbols, offsets = templates.take(with_slots)
     for_names = Sequences(np.where(symbols == SLOT, NAME, symbols.astype(np.int64)), offsets)
-    narrow, wide = Trie.of(for_names).matches(templates, state.lexicon)
+    narrow, wide = Trie.of(for_names).matches(templates, state.lexicon, state.workers)
     wide = with_slots[wide]
     other = (narrow != wide) & (state.scopes[narrow] == state.scopes[wide])
     narrow, wide = narrow[other], wide[other]
