@@ -61,7 +61,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
         return model
     homeless = copied[place(model, corpus.take(copied), workers).labels() == UNCLUSTERED]
     kept[family_of[homeless]] = True
-    return model_of(kept)
+    return model_of(kept) if len(homeless) else model
 
 
 def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers) -> Model:

@@ -55,6 +55,8 @@ class Linkage:
         products = groups.sizes[first] * groups.sizes[second]
         useful = np.clip(tuned.PAIRS_PER_SEED * np.sqrt(products), tuned.SMALL_SAMPLE, self.stages[-1])
         most = np.minimum(products, useful.astype(int))
+        smaller = np.minimum(groups.sizes[first], groups.sizes[second])
+        fewest = np.minimum(smaller / tuned.SEEDS_PER_PAIR, tuned.FULL_SAMPLE) * (threshold < tuned.GREY_ZONE)
         sums, drawn = np.zeros((len(_Traits._fields), len(first))), np.zeros(len(first), np.int64)
         doubtful = np.ones(len(first), bool)
         for stage in self.stages:
@@ -73,6 +75,7 @@ class Linkage:
             spread = np.maximum(_spread(mean.evidence, mean.evidence_squared), tuned.CHANCE_SPREAD)
             margin, passes = tuned.DOUBT * spread / root, mean.evidence > threshold
             doubtful = np.abs(mean.evidence - threshold) < margin
+            doubtful |= (drawn < fewest) & (mean.evidence < tuned.CLEAR_MULTIPLE * threshold)
             unsure = np.abs(mean.unrelated - tuned.UNRELATED_SHARE) < tuned.DOUBT / 2 / root
             doubtful |= passes & (mean.strong > 0) & (mean.unrelated > 0) & unsure
             if self.closeness:

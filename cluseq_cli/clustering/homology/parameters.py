@@ -150,6 +150,9 @@ USUAL_CELLS = 500 * 500  # a longer pair of seeds needs a better hit to be worth
 FIRST_STAGES, LATER_STAGES = (3, 6, 12), (32, 96, 256)
 SMALL_SAMPLE = 12  # this many are always on offer
 PAIRS_PER_SEED = 3  # beyond that; more would only repeat what each seed says
+# Under a low threshold a minority of the pairs holds the evidence, and the first few can miss it or overstate
+# it. So a pair is aligned for every few seeds of the smaller cluster, unless the mean is a clear multiple.
+GREY_ZONE, SEEDS_PER_PAIR, FULL_SAMPLE, CLEAR_MULTIPLE = 3.0, 2, 32, 2.5
 DOUBT = 2.2  # standard errors
 CHANCE_SPREAD = 1.3  # of the evidence of unrelated pairs
 CLIP, LEAST_CLIP = 3.5, 6.0  # times the threshold, and in nats: a few strong pairs cannot carry a merge
