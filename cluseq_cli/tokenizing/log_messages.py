@@ -12,6 +12,7 @@ from cluseq_cli.core.corpus import distinct
 from cluseq_cli.tokenizing.vocabulary import Numbered
 
 VALUE, UNIX_TIME = "0", "1"
+PHRASE = VALUE * 2  # in every alphabet but in no message: templates have it for a value of several words
 # What tells messages apart comes early, and these bounds keep the work on a huge record small.
 MOST_TOKENS = 160
 _MOST_CHARACTERS = 8000
@@ -33,7 +34,7 @@ _STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
 _TIME = rf"{_STAMP}(?>(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*)"
 _GROUP = r"\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]"  # a thread, a request or a level, in brackets
 _LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
-_PROCESS = r"[^\s:\[]++\[0\](?: \([^)]*+\))?:"
+_PROCESS = r"(?:[^\s:\[]++\[0\](?: \([^)]*+\))?|kernel):"
 _HOST_AND_TAG = r"(?![A-Z][a-z]+ )[^\s:]++ \S+:(?= )"
 # A record that starts with its number may name its source in plain words, before its time.
 _NUMBERED = re.compile(r"0 (?:[a-z0][\w.-]*+ ){1,5}1 (?=.*[^\W\d])")
@@ -63,7 +64,8 @@ _LEVEL = (
 _LATE_FIELD = (
     rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
     r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
-    rf"|[\w.:<>-]++(?= - )|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
+    rf"|[\w.:<>-]++(?= - )|(?:[A-Z]\w*+ ){{1,3}}{_LOGGER}(?: \*0)?(?= - )"
+    rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
     r"|(?<=  )\w++(?=   )|[^\s@]*+@\S*+(?= [A-Z]++:))"  # a padded column; user@database
 )
 _HEADER = re.compile(
@@ -73,16 +75,18 @@ _HEADER = re.compile(
 # In a record of named fields these hold the message, and those after them say what happened too.
 _MESSAGE_KEYS = "msg|message|event|log|text|short_message|textPayload|@mt?"
 KIND_KEY = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
-_FIELDS = re.compile(r'\{\s*"|[\w.]+=')
+_FIELDS = re.compile(r'\{\s*"|(?:"[^"]++" )?[\w.]+=|"[^"]++"$')
 _QUOTED = r'"((?>(?:[^"\\]++|\\.)*))"'
 _MESSAGE_FIELD = re.compile(
-    rf'(?<![\w.-])(?:(?:{_MESSAGE_KEYS})(?:=|" ?: ?){_QUOTED}|msg=(\w++)(?= \w++=|$))', re.I
+    rf'(?<![\w.-])(?:({_MESSAGE_KEYS})(?:=|" ?: ?)|^(?=")){_QUOTED}|(?<![\w.-])msg=(\w++)(?= \w++=|$)', re.I
 )
 _BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|<[^\s<>]*+>|(?=[,;]| \w+=| ?$)"""
+_WORD = r"[A-Za-z_][A-Za-z_.-]*+"
 _ARRAY = r"\[[^\[\]{}=]*+\]"
 _FIELD_VALUE = re.compile(
-    rf"""(=|" ?: ?|, \w++: (?="|[a-z_][a-z_.-]*+, \w++: ))"""
-    rf"""(?:{_QUOTED}|'[^'\s]*+'|{_ARRAY}|(?<==)(?:{_BARE_VALUE})|(?<=\w: )[a-z_.-]++)"""
+    rf"""(=|" ?: ?|, \w++: (?=")|, ?\w++: ?(?={_WORD}(?:, ?\w++:|(?<!ed)(?:[>}}]|$)))"""
+    rf"""|(?<=\w):(?={_WORD}, ?\w++:))"""
+    rf"""(?:{_QUOTED}|'[^'\s]*+'|{_ARRAY}|(?<==)(?:{_BARE_VALUE})|(?:(?<=\w: )|(?<=\w:)){_WORD})"""
 )
 
 _HEX = "(?:0|[a-fA-F]{1,4})"
@@ -93,16 +97,22 @@ _WORDY_VALUE = re.compile(
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
     rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
-    r"|(?<=[ \[])::(?:ffff:)?0|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
+    r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
 )
 _UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b(?!=))?"
-_ITEM = rf"0{_UNIT}(?:[?&][^\s\"]++)?"
+_ITEM = rf"""0{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
 _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
     rf"(?:<(?=0 ))?{_ITEM}(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
 )
 # A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
 _QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))")
+# A structured logger writes a sentence and then its fields, of which all but the first may be optional.
+_ATTACHED_FIELDS = re.compile(
+    r"""([^={;]*?[\w.:] (?:[\w.-]++=[^\s,]*+|\{ ?"\w++": ?[^,{}]++))"""
+    r"""((?>(?: [\w.-]++=[^\s,]*+)*)|(?:, ?".*)?\})"""
+)
+_ATTACHED_VALUE = re.compile(r' [\w.-]++=0?(?= |$)|, ?"\w++": ?0')
 _REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1+")
 
 # Scripts written without spaces make words of their own, so that a name among them stands apart.
@@ -117,7 +127,8 @@ LETTER = re.compile(r"[^\W\d_]")
 def numbered_messages(shapes: Iterable[bytes]) -> tuple[Numbered, np.ndarray]:
     """Return the tokens of the distinct messages, and which of those each shape holds."""
     messages, message_of_shape = distinct(message_of(shape.decode()) for shape in shapes)
-    return Numbered.of(map(tokens_of, messages)), message_of_shape
+    numbered = Numbered.of(map(tokens_of, messages))
+    return numbered._replace(tokens=[*numbered.tokens, PHRASE]), message_of_shape
 
 
 def message_of(shape: str) -> str:
@@ -131,7 +142,7 @@ def message_of(shape: str) -> str:
         message = f"{message} {below}" if below else _without_header(first_line, "envelope") or first_line
     message = " ".join(message.split())
     if _FIELDS.match(message):
-        named = " ".join(_without_header(quoted or bare) for quoted, bare in _MESSAGE_FIELD.findall(message))
+        named = _named_message(message)
         if LETTER.search(named):
             return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
     return message
@@ -151,6 +162,8 @@ def outline_of(template: str) -> str:
     A value at the start goes, as a header would.
     """
     outline = _RUN.sub(VALUE, _QUALIFIER.sub("", template).replace("[]", f"[{VALUE}]"))
+    if ("=" in outline or "{" in outline) and (fields := _ATTACHED_FIELDS.fullmatch(outline)):
+        outline = fields[1] + _ATTACHED_VALUE.sub("", fields[2])
     return _REPEATED_ITEM.sub(r"\1", outline).removeprefix(f"{VALUE} ")
 
 
@@ -162,6 +175,15 @@ def _without_header(line: str, part: str | int = 0) -> str:
     header = _HEADER.match(line)
     assert header  # every part of it is optional
     return line[header.end(part) :]
+
+
+def _named_message(record: str) -> str:
+    """Return the name of a record's event and its message. Any further text is a detail."""
+    texts: dict[str, str] = {}
+    for key, quoted, bare in _MESSAGE_FIELD.findall(record):
+        texts.setdefault(key.lower() or "msg", _without_header(quoted or bare))
+    event = texts.pop("event", "")
+    return f"{event} {texts.get('msg') or texts.get('message') or next(iter(texts.values()), '')}"
 
 
 def _mask_field(field: re.Match[str]) -> str:

@@ -62,6 +62,8 @@ def test_any_text_has_a_token(lines):
         "20171223-22:15:29:606|Storage|30002312|",
         "[10.30 16:49:06] shop.exe *64 - ",
         "[10.30 16:49:06] shop-front.exe - ",
+        "[10.30 16:49:06] Shop Front.exe - ",
+        "2024-01-01T10:00:00 north kernel: ",
         "Mon Jan  1 10:00:00 PST 2024 ",
         "2016-09-28 04:30:30, Info                  SHOP   ",
         "Warning\t1/2/2024 10:00:01 AM\t",
@@ -112,6 +114,8 @@ def test_a_message_is_not_taken_for_a_header(message):
         "::1",
         "'bob'@'north'",
         r"C:\Users\bob",
+        r"C:\Program Files\Common Files\shop.dll",
+        r"NORTH\bob",
         "https://example.org/a?b=c",
         "mail.example.org",
         "bob@example.org",
@@ -131,6 +135,9 @@ def test_a_run_of_values_is_one_token(value):
         '{"ts":1.5,"level":"info","msg":"disk is full","user":"bob"}',
         '{"message": "disk is full", "extra": {"a": 1}}',
         'time=10:00 level=warn msg="disk is full" disk=sda',
+        '{"request": {"text": "red shoes"}, "msg": "disk is full", "attr": {"msg": "try later"}}',
+        'I0101 10:00:00.123456 1 cart.go:12] "disk is full" disk="sda" message="try later"',
+        'I0101 10:00:00.123456 1 cart.go:12] "disk is full"',
         "ERROR disk is full\n\tat a.B(B.java:3)",
         "2024-01-01 10:00:00 ERROR\n  disk is full",
     ],
@@ -146,6 +153,19 @@ def test_fields_are_values_unless_they_name_the_event():
     assert "DST" in tokens("SRC=10.0.0.1 DST=10.0.0.2")
     assert tokens("action=deny user=bob") != tokens("action=allow user=bob")
     assert tokens('{"what":"cache miss"}') != tokens('{"what":"cache hit"}')
+
+
+def test_an_event_keeps_its_name_beside_its_message():
+    assert tokens('{"msg":"the index","event":"enter"}') == ["enter", "the", "index"]
+
+
+def test_a_list_of_keys_with_colons_holds_values_but_may_end_in_an_outcome():
+    assert tokens("set mode:LOUD, level:3, owner: Ann") == tokens("set mode:soft, level:4, owner: bob")
+    assert tokens("job 4, status: failed") != tokens("job 4, status: finished")
+
+
+def test_a_query_ends_before_the_punctuation_around_it():
+    assert tokens("got (https://example.org/a?b=c), twice") == tokens("got (7), twice")
 
 
 def test_unspaced_scripts_keep_their_words():

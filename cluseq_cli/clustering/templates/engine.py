@@ -1,6 +1,7 @@
 """The engine for logs. Templates decide where a message belongs, and the clusters' trees score it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,10 +18,11 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.scoring import score_every_pair, score_pairs
-from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, VALUE, is_punctuation, outline_of
+from cluseq_cli.tokenizing.log_messages import MOST_TOKENS, PHRASE, VALUE, is_punctuation, outline_of
 
 SMALLEST_CLUSTER = 1  # a message seen once is often the one that matters
 WILDCARD = "<*>"
+_NEW_WORD = "9"  # no template has this word
 # One word all but fixes the next within a template, so short contexts and light smoothing do.
 _TREE = TreeParameters(depth=1, smoothing=(1.0,))
 
@@ -29,7 +31,7 @@ def learn(corpus: Corpus, settings: Settings, workers: Workers) -> Model:
     one_scope = np.zeros(len(corpus), np.int64)
     lexicon = Lexicon.of(corpus.alphabet)
     found = learn_templates(corpus.sequences, one_scope, lexicon, THRESHOLDS[settings.granularity], workers)
-    _, owners = distinct(map(outline_of, _spelt(found.templates, corpus.alphabet, lexicon, VALUE)))
+    _, owners = distinct(_outlines(found.templates, corpus.alphabet))
     return _model(corpus, Members.from_labels(owners[found.labels]), found, owners, settings, workers)
 
 
@@ -40,7 +42,7 @@ def train(corpus: Corpus, members: Members, settings: Settings, workers: Workers
 
 
 def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
-    """A message that fits no template as it stands may still fit one with another name in it."""
+    """A message that fits no template as it stands may still fit one with other names, or in outline."""
     lexicon, templates = _lexicon(model), model.representatives
     waiting = np.arange(len(corpus))
     pairs = [waiting[:0]]
@@ -50,6 +52,7 @@ def place(model: Model, corpus: Corpus, workers: Workers) -> Clustering:
             message, template = closest(message, template, templates, lexicon)
             pairs.append(waiting[message] * model.forest.size + model.owners[template])
             waiting = np.delete(waiting, message)
+    pairs.append(_alike_in_outline(model, corpus, waiting))
     return _scored(model, corpus, np.unique(np.concatenate(pairs)), workers)
 
 
@@ -64,15 +67,21 @@ def accepts(model: Model) -> bool:
 
 
 def describe(model: Model) -> list[list[str]]:
-    templates = _spelt(model.representatives, model.alphabet, _lexicon(model), WILDCARD)
+    templates = _spelt(model.representatives, model.alphabet, WILDCARD, WILDCARD)
     marks: list[list[str]] = [[] for _ in model.names]
     for owner, template in zip(model.owners.tolist(), templates, strict=True):
         marks[owner].append(template)
     return [list(dict.fromkeys(templates)) for templates in marks]
 
 
-def _spelt(templates: Sequences, alphabet: Sequence[str], lexicon: Lexicon, wildcard: str) -> list[str]:
-    spelling = np.where(lexicon.is_open, wildcard, np.array(alphabet, object))
+def _outlines(templates: Sequences, alphabet: Sequence[str], unknown: str = VALUE) -> Iterator[str]:
+    return map(outline_of, _spelt(templates, alphabet, VALUE, unknown))
+
+
+def _spelt(templates: Sequences, alphabet: Sequence[str], wildcard: str, unknown: str) -> list[str]:
+    spelling = np.array(
+        [wildcard if token in (VALUE, PHRASE) else token or unknown for token in alphabet], object
+    )
     symbols, offsets = templates
     # Punctuation carries the spaces around it; anything else is parted by one.
     is_bare = np.array([not is_punctuation(token) for token in alphabet])[symbols]
@@ -109,8 +118,26 @@ def _trie(model: Model, loose: bool) -> Trie:
         templates = model.representatives
         if loose:
             templates = loosened(templates, _lexicon(model), model.rule["evidence"])
-        model.derived[name] = Trie.of(templates)
+        model.derived[name] = Trie.of(templates, np.flatnonzero(_lexicon(model).roles.phrase))
     return model.derived[name]
+
+
+def _alike_in_outline(model: Model, corpus: Corpus, waiting: np.ndarray) -> np.ndarray:
+    """Pair messages with the clusters that they differ from only in the form of their values."""
+    if not len(waiting):
+        return waiting
+    if "outlines" not in model.derived:
+        outlines = _outlines(model.representatives, model.alphabet)
+        owners = model.derived["outlines"] = defaultdict(set)
+        for outline, owner in zip(outlines, model.owners.tolist(), strict=True):
+            owners[outline].add(owner)
+    outlines = _outlines(corpus.sequences.take(waiting), model.alphabet, _NEW_WORD)
+    pairs = [
+        message * model.forest.size + owner
+        for message, outline in zip(waiting.tolist(), outlines, strict=True)
+        for owner in model.derived["outlines"].get(outline, ())
+    ]
+    return np.array(pairs, np.int64)
 
 
 def _scored(model: Model, corpus: Corpus, pairs: np.ndarray, workers: Workers) -> Clustering:

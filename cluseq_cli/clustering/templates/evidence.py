@@ -7,13 +7,15 @@ of the message around it, reach the threshold. A plain word in an ordinary place
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.tokenizing.log_messages import KIND_KEY, LETTER, VALUE
+from cluseq_cli.tokenizing.log_messages import KIND_KEY, LETTER, PHRASE, VALUE
 
+Role = TypeVar("Role")
 SLOT = UNKNOWN  # in a template: any word or value
 THRESHOLDS = {"fine": 15.0, "normal": 5.0, "coarse": 2.0}
 
@@ -47,6 +49,33 @@ _OPENING_NAME = 0.85  # a name there may be the part of the program that speaks:
 _SUPPORT = np.array([0.0, 0.25, 0.8, 1.0])
 
 
+class PhraseRoles(NamedTuple, Generic[Role]):
+    """What a symbol can mean for a value of several words."""
+
+    phrase: Role  # it stands for one
+    opens_quote: Role  # but not a field's: a phrase that the tokenizer leaves there is the message
+    quote: Role
+    colon: Role
+    outcome: Role  # it says what happened, so that a colon further on brings the reason
+    level: Role  # but right before a colon it says no more than a level does
+    headline: Role  # as the first word it says what happened, and a title may follow
+    title: Role
+    link: Role  # it is no part of a name
+
+
+_PHRASE_ROLES = PhraseRoles(
+    phrase=PHRASE,
+    opens_quote=r"""[^"']*(?:[ (\[]["'`]| \()""",
+    quote=r"""(?=.*["'`()])\W+""",
+    colon=r"\W*: |\] ",
+    outcome=r"(?i:.{3,}ed|failure|error|cannot|can't|couldn't|not|unable|reason)",
+    level="(?i:error)",
+    headline=r"[A-Z][a-z]+(?:ed|ing)",
+    title=r"[A-Z].*|.+\..+",
+    link=r"[\W_]+|[a-z]{3,}ed|to|from|for|with|by|on|at|in|as|is|was|are|has|not",
+)
+
+
 @dataclass(frozen=True)
 class Lexicon:
     """What the spelling of each symbol says."""
@@ -55,15 +84,21 @@ class Lexicon:
     is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
     cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
     is_kind_key: np.ndarray  # as a key, its value says what happened
+    assigns: np.ndarray  # it may stand between a key and its value
     takes_infinitive: np.ndarray
+    roles: PhraseRoles[np.ndarray]
 
     @classmethod
     def of(cls, alphabet: Sequence[str]) -> "Lexicon":
         weight = np.array(list(map(_weight_of, alphabet)))
         cue = np.array(list(map(_cue_of, alphabet)))
         is_kind_key = np.array([bool(KIND_KEY.search(token)) for token in alphabet])
-        takes_infinitive = np.array([bool(_INFINITIVE_CUE.fullmatch(token)) for token in alphabet])
-        return cls(weight, (weight > 0) & (weight != VALUE_WEIGHT), cue, is_kind_key, takes_infinitive)
+        takes_infinitive = _matching(_INFINITIVE_CUE, alphabet)
+        roles = PhraseRoles(*(_matching(pattern, alphabet) for pattern in _PHRASE_ROLES))
+        is_word = (weight > 0) & (weight != VALUE_WEIGHT)
+        return cls(
+            weight, is_word, cue, is_kind_key, _matching(r".*[=:].*", alphabet), takes_infinitive, roles
+        )
 
     def with_names(self, symbols: np.ndarray) -> "Lexicon":
         """Learn that these plain words are names, having seen them vary."""
@@ -84,7 +119,7 @@ class Lexicon:
         before_word[templates.offsets[1:] - 1] = False
         factors[after_mark & before_word] = 1  # this quote or bracket opens a phrase, not a name
         two_before = np.where(rank_in_run(owners_of(templates)) >= 2, np.roll(symbols, 2), SLOT)
-        factors[after_mark & self.is_kind_key[two_before]] = _AFTER_KIND_KEY
+        factors[np.roll(self.assigns[symbols], 1) & self.is_kind_key[two_before]] = _AFTER_KIND_KEY
         factors[~after_mark & self.takes_infinitive[two_before] & (factors == 1)] = _AFTER_VERB_CUE
         starts = templates.offsets[:-1]
         factors[starts] = np.where(self.weight[symbols[starts]] == _NAME_WEIGHT, _OPENING_NAME, _OPENING)
@@ -104,6 +139,10 @@ def owners_of(templates: Sequences) -> np.ndarray:
     return np.repeat(np.arange(templates.size), templates.lengths)
 
 
+def _matching(pattern: str | re.Pattern[str], alphabet: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(re.compile(pattern).fullmatch, alphabet), bool, len(alphabet))
+
+
 def _cue_of(token: str) -> float:
     if _STRONG_CUE.fullmatch(token):
         return _AFTER_STRONG_CUE
@@ -113,7 +152,7 @@ def _cue_of(token: str) -> float:
 
 
 def _weight_of(token: str) -> float:
-    if token in ("", VALUE):
+    if token in ("", VALUE, PHRASE):
         return VALUE_WEIGHT
     if not LETTER.search(token):
         return 0.0

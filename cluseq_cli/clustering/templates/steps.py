@@ -8,12 +8,14 @@ import numpy as np
 from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.clustering.templates.evidence import SLOT, Lexicon, owners_of
 from cluseq_cli.clustering.templates.matching import NAME, Trie
+from cluseq_cli.clustering.templates.phrases import with_phrases
 from cluseq_cli.clustering.templates.slots import find_slots, recurring_names
 from cluseq_cli.core.corpus import Sequences, distinct
 from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.workers import Workers
 
 _ROUNDS = 12  # a round opens at least one more slot in a template, and few messages have this many
+_PHRASE_ROUNDS = 3
 
 
 @dataclass
@@ -30,7 +32,16 @@ def learn_templates(
     messages: Sequences, scopes: np.ndarray, lexicon: Lexicon, threshold: float, workers: Workers
 ) -> Templates:
     state = Templates(np.arange(messages.size), threshold, lexicon, messages, scopes, workers)
-    run_loop(state, Steps(_ROUNDS, seed=_open_slots, reassign=_join_wider, consolidate=_merge_equal))
+    steps = Steps(_ROUNDS, seed=_open_slots, reassign=_join_wider, consolidate=_merge_equal)
+    run_loop(state, steps)
+    # Phrases come last: before that, one message with many names would pass for many messages.
+    for _ in range(_PHRASE_ROUNDS):
+        wider = with_phrases(state.templates, state.scopes, state.lexicon, threshold)
+        if np.array_equal(wider.symbols, state.templates.symbols):
+            break
+        state.templates = wider
+        _merge_equal(state)
+        run_loop(state, steps)
     return state
 
 
@@ -54,7 +65,7 @@ def _join_wider(state: Templates) -> None:
     with_slots = np.flatnonzero(slots)
     symbols, offsets = templates.take(with_slots)
     for_names = Sequences(np.where(symbols == SLOT, NAME, symbols.astype(np.int64)), offsets)
-    narrow, wide = Trie.of(for_names).matches(templates, state.lexicon, state.workers)
+    narrow, wide = Trie.of(for_names, with_slots[:0]).matches(templates, state.lexicon, state.workers)
     wide = with_slots[wide]
     other = (narrow != wide) & (state.scopes[narrow] == state.scopes[wide])
     narrow, wide = narrow[other], wide[other]
