@@ -32,10 +32,10 @@ _ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
 # The fields of a header.
 _STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
 _TIME = rf"{_STAMP}(?>(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*)"
-_GROUP = r"\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]"  # a thread, a request or a level, in brackets
+_GROUP = r"(?:\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]|\{[\w.:-]++\})"  # a thread, a request or a level
 _LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
 _PROCESS = r"(?:[^\s:\[]++\[0\](?: \([^)]*+\))?|kernel):"
-_HOST_AND_TAG = r"(?![A-Z][a-z]+ )[^\s:]++ \S+:(?= )"
+_HOST_AND_TAG = rf"(?![A-Z][a-z]+ )[^\s:]++ (?:\w++\.{_ANY_LEVEL} )?\S+:(?= )"
 # A record that starts with its number may name its source in plain words, before its time.
 _NUMBERED = re.compile(r"0 (?:[a-z0][\w.-]*+ ){1,5}1 (?=.*[^\W\d])")
 _MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
@@ -57,14 +57,14 @@ _BEFORE_LEVEL = (
     rf"(?>(?:[ \t,:|@-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b|[A-Z](?=, \[))*)"
 )
 _LEVEL = (
-    rf"(?:{_BEFORE_LEVEL}(?:[a-z][\w.@-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
+    rf"(?:{_BEFORE_LEVEL}(?:\w*Thread )?(?:[a-z][\w.@-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
     rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
     rf"|{_TIME} +(?:info|debug|warn)(?= )|{_ANY_LEVEL}[\t,]{_TIME}|[\[<]{_ANY_LEVEL} *[\]>])"
 )
 _LATE_FIELD = (
     rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
     r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
-    rf"|[\w.:<>-]++(?= - )|(?:[A-Z]\w*+ ){{1,3}}{_LOGGER}(?: \*0)?(?= - )"
+    r"|(?<=\] )\([\w -]++\)(?= )|(?<=\] )0 0:0:0(?:,0)?|<0>(?= [^\W0])|[\w.:<>-]++(?= - )"
     rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
     r"|(?<=  )\w++(?=   )|[^\s@]*+@\S*+(?= [A-Z]++:))"  # a padded column; user@database
 )

@@ -62,8 +62,13 @@ def test_any_text_has_a_token(lines):
         "20171223-22:15:29:606|Storage|30002312|",
         "[10.30 16:49:06] shop.exe *64 - ",
         "[10.30 16:49:06] shop-front.exe - ",
-        "[10.30 16:49:06] Shop Front.exe - ",
         "2024-01-01T10:00:00 north kernel: ",
+        "Jan  1 10:00:00 north daemon.err app: ",
+        "2024-01-01 10:00:00,123 MainThread shop.db INFO ",
+        "2024-01-01 10:00:00,123 INFO  [shop.db] (pool worker 2) ",
+        "INFO  [main] 2024-01-01 10:00:00,123 Cart.java:12 - ",
+        "[2024-01-01T10:00:00.123+0000] {cart.py:12} INFO - ",
+        "2024-01-01 10:00:00.123 [info] <0.123.0> ",
         "Mon Jan  1 10:00:00 PST 2024 ",
         "2016-09-28 04:30:30, Info                  SHOP   ",
         "Warning\t1/2/2024 10:00:01 AM\t",
@@ -94,7 +99,9 @@ def test_a_message_that_looks_like_a_header_still_loses_its_envelope():
     assert tokens("03-17 16:13:38.811 17 23 D Storage: disk.free:12") == tokens("I/Shop( 17): disk.free:7")
 
 
-@pytest.mark.parametrize("message", ["cache miss: no key", "Job backup ended with ERROR", "error in reply"])
+@pytest.mark.parametrize(
+    "message", ["cache miss: no key", "Job backup ended with ERROR", "error in reply", "Saved a.pdf - done"]
+)
 def test_a_message_is_not_taken_for_a_header(message):
     assert tokens(f"2024-01-01 10:00:00 {message}") == tokens(message)
     assert tokens(message)[0] == message.split()[0]
