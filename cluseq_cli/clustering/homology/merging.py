@@ -1,6 +1,5 @@
 """The second run of the loop: the index proposes partners for the seeds' clusters, and alignments decide."""
 
-import math
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -66,13 +65,10 @@ def merge_seeds(
 
 
 def _adjust_threshold(state: Merging, reserve: float) -> None:
-    """Few clusters give luck few chances."""
     sizes = np.bincount(state.labels, state.weights)
-    demand, pairs = state.rule.demand_among(sizes), np.count_nonzero(sizes) ** 2 / 2
-    state.demand = demand._replace(
-        floor=demand.floor + reserve, pair=min(demand.pair, math.log(pairs) + tuned.TINY_INPUT_EVIDENCE)
-    )
-    state.threshold = float(state.demand.between(1, 1))
+    demand = state.rule.demand_among(sizes)
+    state.demand = demand._replace(floor=demand.floor + reserve)
+    state.threshold = float(state.demand.between(1, 1, np.count_nonzero(sizes)))
 
 
 def _consolidate(state: Merging, least_length_ratio: float) -> None:
@@ -83,7 +79,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     state.failures.forget(lambda one, other: doubled[one] | doubled[other])
     _gather_leads(state, groups, doubled)
     first, second = _candidates(state, sizes)
-    needed = state.demand.between(sizes[first], sizes[second])
+    needed = state.demand.between(sizes[first], sizes[second], np.count_nonzero(sizes))
     untried = needed < state.failures.get(first, second, np.inf)
     lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
     untried &= length_ratio(lengths, first, second) >= least_length_ratio

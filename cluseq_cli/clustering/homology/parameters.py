@@ -94,14 +94,20 @@ class Demand(NamedTuple):
     caution: float  # the more families there are, the less likely any two small clusters are of one
     closeness: float  # apart from that: the evidence as a share of what a sequence has with itself
 
-    def between(self, first_sizes: np.ndarray | int, second_sizes: np.ndarray | int) -> np.ndarray:
-        """Return the threshold for clusters of so many seeds."""
-        independent = np.sqrt(np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS))
+    def between(
+        self, first_sizes: np.ndarray | int, second_sizes: np.ndarray | int, clusters: float = math.inf
+    ) -> np.ndarray:
+        """Return the threshold for two clusters of so many seeds, among so many `clusters`."""
+        pairs = np.minimum(first_sizes, MOST_SEEDS) * np.minimum(second_sizes, MOST_SEEDS)
+        luck = self.pair / np.sqrt(pairs)
+        if clusters < FEW_CLUSTERS:  # luck has few chances, and the total evidence need only pass their log
+            chances = math.log(clusters**2 / 2) + TINY_INPUT_EVIDENCE
+            luck = np.minimum(luck, np.maximum(chances / pairs, LEAST_LUCK))
         size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
         # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
         excess = np.log(np.maximum(np.minimum(first_sizes, second_sizes) / LARGE_FAMILY, 1))
         at_stake = np.minimum(STAKE * excess, MOST_AT_STAKE)
-        return self.floor + self.pair / independent + self.caution / (1 + size) + at_stake
+        return self.floor + luck + self.caution / (1 + size) + at_stake
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,8 @@ STRICTNESS = {
 }
 FEW_FAMILIES = 30  # call for no caution
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
+FEW_CLUSTERS = 40  # among more, the index picks the luckiest of many candidates
+LEAST_LUCK = 0.5  # among few clusters; lower, and families of like fold would fuse
 TINY_INPUT_EVIDENCE = 4.0  # above the log of the pairs of clusters: about one false merge in 100 tiny inputs
 MOST_SEEDS = 100  # more in a cluster wear luck down no further
 LARGE_FAMILY = 140  # seeds; clusters this large are few in any input, and need half the caution
