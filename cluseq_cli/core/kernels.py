@@ -10,13 +10,12 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
 from cluseq_cli import __version__
@@ -50,14 +49,14 @@ def inner(function: Callable[..., Result]) -> Callable[..., Result]:
 class _QuickCache(FunctionCache):
     """Loads compiled code without first importing the whole compiler and SciPy, a fifth of a second."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _FilesByKey(self.cache_path, self._impl.filename_base, source_stamp=None)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh = functools.partial(rtsys.initialize, target_context)
         try:
             return super().load_overload(sig, target_context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # torn by a crash; compile it again
-            with suppress(OSError):
-                self.flush()
-            return None
         finally:
             del target_context.refresh
 
@@ -65,8 +64,28 @@ class _QuickCache(FunctionCache):
         """A home over its quota costs time, but not the run."""
         try:
             super().save_overload(sig, data)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            _warn_once(f"cannot keep compiled code in {_cache_folder()}: {getattr(error, 'strerror', error)}")
+        except OSError as error:
+            _warn_once(f"cannot keep compiled code in {_cache_folder()}: {error.strerror}")
+
+
+class _FilesByKey(IndexDataCacheFile):
+    """Names each file after its argument types and processor.
+
+    numba numbers them in an index, so two runs that compile at once can take the same number, and leave one's
+    code under the other's types for good.
+    """
+
+    def load(self, key: Any) -> Any:
+        try:
+            return self._load_data(self._name_of(key))
+        except (OSError, EOFError, pickle.UnpicklingError):  # not there yet, or torn by a crash
+            return None
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name_of(key), data)
+
+    def _name_of(self, key: Any) -> str:
+        return self._data_name(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8]))
 
 
 @functools.cache

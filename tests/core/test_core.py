@@ -78,11 +78,11 @@ def test_the_loop_ends_when_clusters_are_only_renumbered():
     assert state.labels.tolist() == [5, 5, 2]
 
 
-def run_a_kernel(folders, first=""):
+def run_a_kernel(folders, first="", dtype="float64"):
     """Return what a new process says while it runs one kernel."""
     script = (
         f"import logging, numpy, resource; logging.basicConfig(level='INFO'); {first}"
-        "from cluseq_cli.pst.scoring import best_segment; print(best_segment(numpy.ones(3))[:3])"
+        f"from cluseq_cli.pst.scoring import best_segment; print(best_segment(numpy.ones(3, '{dtype}'))[:3])"
     )
     environment = {name: value for name, value in os.environ.items() if "CACHE" not in name} | folders
     done = subprocess.run(
@@ -104,6 +104,16 @@ def test_a_full_or_torn_cache_only_costs_time(tmp_path):
     folders = {"NUMBA_CACHE_DIR": str(tmp_path)}
     quota = "resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000));"
     assert "cannot keep compiled code" in run_a_kernel(folders, quota)
-    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert "compiling" in run_a_kernel(folders)
+    (saved,) = tmp_path.rglob("*.nbc")
+    saved.write_bytes(saved.read_bytes()[:100])
     assert "compiling" in run_a_kernel(folders)
     assert not run_a_kernel(folders)
+
+
+def test_runs_that_compile_at_once_for_other_types_share_no_file(tmp_path):
+    """Each finds the cache empty, as two folders do here."""
+    run_a_kernel({"NUMBA_CACHE_DIR": str(tmp_path / "one")}, dtype="float32")
+    run_a_kernel({"NUMBA_CACHE_DIR": str(tmp_path / "other")})
+    names = [path.name for path in tmp_path.rglob("*") if path.is_file()]
+    assert len(set(names)) == len(names) == 2
