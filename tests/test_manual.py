@@ -40,7 +40,7 @@ def shell(tmp_path):
     program.parent.mkdir()
     program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m cluseq_cli "$@"\n')
     program.chmod(0o755)
-    environment = os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}", "MAKEFLAGS": ""}
+    environment = os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"}
 
     def run(script, status=0):
         command = ["bash", "-e", "-o", "pipefail", "-c", script]

@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import os
-import pty
 import resource
 import shlex
 import signal
@@ -196,24 +195,23 @@ def test_a_signal_ends_quietly(tmp_path, number):
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     )
     with writing_end(tmp_path / "pipe", process):
-        process.send_signal(number)
-        assert (process.communicate()[1], process.returncode) == (b"", 128 + number)
+        # Python sleeps through a signal that comes in the instant before it starts to read.
+        for _ in range(5):
+            process.send_signal(number)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+        assert process.returncode == 128 + number
+    assert process.communicate()[1] == b""
     assert names_in(tmp_path) == {"app.log", "labels.tsv", "pipe"}
 
 
-def test_the_bar_shows_on_a_terminal_and_gives_the_cursor_back():
+def test_the_bar_shows_on_a_terminal_and_gives_the_cursor_back(on_a_terminal):
     code = (
         "from cluseq_cli.commands import terminal; terminal.show_messages(); terminal._PATIENCE = 0\n"
         "bar = terminal.progress_bar()\n"
         "for finished in (1, 2, 3): bar and bar('aligning', finished, 3)"
     )
-    screen, device = pty.openpty()
-    subprocess.run(
-        [sys.executable, "-c", code], stderr=device, env=os.environ | {"TERM": "xterm"}, check=True
-    )
-    shown = os.read(screen, 10_000).decode()
-    os.close(screen)
-    os.close(device)
+    shown = on_a_terminal("stderr", "-c", code)
     assert "aligning" in shown
     assert "\x1b[?25h" in shown
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""

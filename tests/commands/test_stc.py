@@ -1,8 +1,5 @@
 import json
 import os
-import pty
-import subprocess
-import sys
 
 import pytest
 
@@ -42,13 +39,8 @@ def test_a_folder_is_labelled_by_its_paths_and_never_overwritten(cluseq, tmp_pat
     assert "is also an input" in cluseq("stc", "pages", "-o", "pages/fox/hunts.html", status=2).stderr
 
 
-def test_a_terminal_gets_the_table_of_topics(samples):
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "cluseq_cli", "stc", samples / "tickets.jsonl"]
-    subprocess.run(command, stdout=theirs, stderr=subprocess.DEVNULL, check=True)
-    shown = os.read(ours, 4096).decode()
-    os.close(ours)
-    os.close(theirs)
+def test_a_terminal_gets_the_table_of_topics(samples, on_a_terminal):
+    shown = on_a_terminal("stdout", "-m", "cluseq_cli", "stc", samples / "tickets.jsonl")
     assert "toner cartridge" in shown
     assert "t01" not in shown
 

@@ -17,6 +17,7 @@ from cluseq_cli.core import dask_workers  # noqa: E402
 def local_cluster(worker_count, **options):
     """On loopback, with nothing served to a browser."""
     options |= {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    options["memory_limit"] = None  # else a worker gets one core's share, and pauses for good beyond it
     return distributed.LocalCluster(
         n_workers=worker_count, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options
     )
@@ -48,9 +49,9 @@ def add_up(table, batch):
     return values[batch:].sum()
 
 
-def held(cluster):
-    """The workers that hold each large piece."""
-    tasks = list(cluster.scheduler.tasks.values())
+def held(cluster, earlier):
+    """The workers that hold each large piece. Those of earlier tests may not have been dropped yet."""
+    tasks = [task for task in list(cluster.scheduler.tasks.values()) if task.key not in earlier]
     return {task.key: len(task.who_has) for task in tasks if task.who_has and task.nbytes > 100_000}
 
 
@@ -76,14 +77,14 @@ def test_a_kernel_can_be_mapped(workers):
 
 
 def test_a_large_array_travels_once_unless_it_changes(workers, cluster):
-    values = np.ones(50_000)
+    values, earlier = np.ones(50_000), set(cluster.scheduler.tasks)
     assert list(workers.map(add_up, ({"values": values},), [0, 1], "")) == [50_000, 49_999]
-    first = held(cluster)
+    first = held(cluster, earlier)
     assert list(first.values()) == [2]
     with distributed.Client(cluster, set_as_default=False) as client:
         client.amm.run_once()
     assert list(workers.map(add_up, ({"values": values, "more": 1},), [2], "")) == [49_998]
-    assert held(cluster) == first
+    assert held(cluster, earlier) == first
     values[:] = 2
     assert list(workers.map(add_up, ({"values": values},), [0], "")) == [100_000]
 
@@ -135,10 +136,11 @@ def test_a_scheduler_lost_in_mid_run(impatient):
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
     monkeypatch.setattr(dask_workers, "_CONNECT_SECONDS", 0.5)
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
-    with pytest.raises(CluseqError, match=f"cannot reach a Dask scheduler at {address}"):
-        dask_workers.DaskWorkers(address)
+    with socket.socket() as deaf:  # holds the port, which another test could take
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(CluseqError, match=f"cannot reach a Dask scheduler at {address}"):
+            dask_workers.DaskWorkers(address)
 
 
 def test_a_scheduler_without_workers(monkeypatch):

@@ -16,7 +16,8 @@ from cluseq_cli.writing.page import ClusterPage, Contender, write_cluster_page, 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --enable-logging=stderr --virtual-time-budget=5000 --dump-dom"
+    "--disable-component-update --disable-sync --disable-extensions --disable-dev-shm-usage "
+    "--enable-logging=stderr --virtual-time-budget=5000 --dump-dom"
 )
 MARKUP = '</script><!--<i id=made>$data & "more"</i>'
 
