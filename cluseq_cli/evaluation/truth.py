@@ -124,10 +124,12 @@ class TableLabeller(Labeller):
         table = self._table
         for row, last in enumerate(map(self._row_of.__getitem__, keys)):
             if table.labels[row] != table.labels[last]:
+                seems_swapped = len(set(table.labels)) == len(keys) > 2
+                advice = "; if ids come second, give the table the header label, id" if seems_swapped else ""
                 raise CluseqError(
                     f"{place(table.path, table.lines[last])}: {quoted(table.ids[row])} is labelled "
                     f"{quoted(table.labels[last])}, but {quoted(table.labels[row])} "
-                    f"at line {table.lines[row]}"
+                    f"at line {table.lines[row]}{advice}"
                 )
 
     def _label(self, records: Records) -> list[str | None]:

@@ -1,8 +1,10 @@
 """What a user should hear about the records, said once and with a count."""
 
 import logging
+import unicodedata
 from collections import Counter
 
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.wording import counted, quoted
 
@@ -36,3 +38,14 @@ class Notes:
         if self._repeats:
             example = quoted(self._repeated_id)
             log.warning("%s, such as %s; each keeps its row", counted(self._repeats, "repeated id"), example)
+
+
+def warn_of_lookalikes(path: str, noun: str, names: list[str], lines: list[int]) -> None:
+    """Names that differ only in case, width or a final stop may be slips, but the genes dl and Dl are two."""
+    usual: dict[str, str] = {}
+    for name, _ in Counter(names).most_common():
+        other = usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if unicodedata.normalize("NFC", other) != unicodedata.normalize("NFC", name):
+            where = place(path, lines[names.index(name)])
+            log.warning("%s: the %s %s is kept apart from %s", where, noun, quoted(name), quoted(other))
+            return

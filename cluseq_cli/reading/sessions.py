@@ -16,6 +16,7 @@ from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.lines import without_colours
+from cluseq_cli.reading.notes import warn_of_lookalikes
 from cluseq_cli.reading.tables import Columns, DelimitedFile, column_name
 from cluseq_cli.reading.times import MONTHS, read_times
 
@@ -38,6 +39,7 @@ def read_event_table(file: TextFile, options: ReadOptions) -> Records:
         if "" in column:
             raise file.error(lines[column.index("")], f"the field {quoted(name)} is empty")
     names, events, *times = columns
+    warn_of_lookalikes(file.path, "event", events, lines)
     order, starts = _sessions(names, read_times(file, times[0], lines) if times else np.zeros(len(lines)))
     firsts = np.minimum.reduceat(order, starts).tolist() if lines else []
     texts = _texts(events, order, starts)

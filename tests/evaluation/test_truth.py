@@ -45,6 +45,11 @@ def test_two_labels_for_one_id_are_refused():
         joined(table("aa", "XY"), records("a"))
 
 
+def test_swapped_columns_are_refused_with_the_cure():
+    with pytest.raises(CluseqError, match="header label, id"):
+        joined(table("XXY", "abc"), records("a", "b", "c"))
+
+
 def test_a_repeated_id_with_a_label_names_both_places():
     with pytest.raises(CluseqError, match=r"in\.fa, line 3: .* also at in\.fa, line 1"):
         joined(table("a", "X"), records("a", "b", "a"))

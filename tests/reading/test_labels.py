@@ -41,6 +41,20 @@ def test_a_quote_is_ordinary_in_tsv(saved):
     assert read_labels(saved('a\t"Candidatus X\nb\tY\n')).labels == ['"Candidatus X', "Y"]
 
 
+@pytest.mark.parametrize(
+    "other", ["cafe\u0301 noir", "café\xa0noir", "café noir\0", "\x1b[31mcafé noir\x1b[0m"]
+)
+def test_labels_that_look_the_same_are_one(saved, caplog, other):
+    (label,) = set(read_labels(saved(f"a\t{other}\nb\tcafé noir\n")).labels)
+    assert label.isprintable() and not caplog.messages
+
+
+@pytest.mark.parametrize("other", ["Dl", "dl.", "ｄｌ"])
+def test_labels_that_look_alike_stay_apart_with_a_warning(saved, caplog, other):
+    assert read_labels(saved(f"z\t\na\t{other}\nb\tdl\nc\tdl\n")).labels == [other, "dl", "dl"]
+    assert caplog.messages == [f"input, line 2: the class '{other}' is kept apart from 'dl'"]
+
+
 def test_a_label_may_be_spelt_like_a_column(saved):
     assert read_labels(saved("1\tid\n2\tfamily\n")).labels == ["id", "family"]
     assert read_labels(saved("a\tid\nb\tid\n")).ids == ["a", "b"]

@@ -114,3 +114,8 @@ def test_commas_call_for_a_separator_which_calls_for_events(saved, caplog):
     assert "--separator" not in caplog.text
     Inputs([path], "events")
     assert "--separator" in caplog.text
+
+
+def test_events_that_look_alike_stay_apart_with_a_warning(read, caplog):
+    assert read("s,e\n1,pay\n1,Pay\n1,pay\n", session_field="s", event_field="e").texts == ["pay\tPay\tpay"]
+    assert caplog.messages == ["input, line 3: the event 'Pay' is kept apart from 'pay'"]
