@@ -103,8 +103,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Idle BLAS threads slow the start, and sums would vary with their number.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Libraries' own threads ignore --threads, slow the start, and make sums vary with their number.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     sys.stderr = sys.stderr or io.StringIO()  # it is None when closed, and print would fall back on stdout
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in ("SIGTERM", "SIGHUP"):

@@ -11,10 +11,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.workers import Result, Workers
+from cluseq_cli.core.workers import Result, Workers, usable_cores
 
 _PROGRAM = """
-import gc, pickle, sys
+import gc, os, pickle, sys, threading, time
+
+def end_with(parent):
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
 gc.disable()
 sys.path[:] = pickle.load(sys.stdin.buffer)
 function, items = pickle.load(sys.stdin.buffer)
@@ -30,7 +37,7 @@ def map_in_shares(
     The shares follow the number of threads, so the joined results must not depend on them. The function lives
     in a module that is quick to import.
     """
-    count = min(workers.threads, len(items) // fewest)
+    count = min(workers.threads, usable_cores(), len(items) // fewest)  # each costs memory
     if count < 2:
         return [function(items)]
     shares = [
