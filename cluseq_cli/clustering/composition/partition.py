@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.ragged import group
 from cluseq_cli.core.workers import Workers
-from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
 
@@ -39,10 +39,9 @@ class Terms(NamedTuple):
 
 
 def score_clusters(
-    estimator: Estimator, profiles: Profiles, members: Members, workers: Workers
+    forest: Forest, estimator: Estimator, profiles: Profiles, members: Members, workers: Workers
 ) -> np.ndarray:
     """Score every row against every cluster. Without leaving it out, a member would never leave its own."""
-    forest = forest_of(profiles, members, workers)
     scores = score_profiles(forest, estimator, profiles, workers)
     scores[members.sequence, members.tree] = score_left_out(forest, estimator, profiles, members, workers)
     return scores
@@ -62,7 +61,7 @@ class Partition:
     ) -> None:
         self.estimator, self.profiles, self.terms, self.random = estimator, profiles, terms, random
         self.labels, self.workers = without_gaps(labels), workers
-        self.scores = score_clusters(estimator, profiles, Members.from_labels(self.labels), workers)
+        self.scores = self._scores_for(self.labels)
 
     @classmethod
     def seeded(
@@ -95,15 +94,18 @@ class Partition:
     def own_scores(self) -> np.ndarray:
         return self.scores[np.arange(len(self.labels)), self.labels]
 
+    def _scores_for(self, labels: np.ndarray) -> np.ndarray:
+        members = Members.from_labels(labels)
+        forest = forest_of(self.profiles, members, self.workers)
+        return score_clusters(forest, self.estimator, self.profiles, members, self.workers)
+
     def _relabel(self, labels: np.ndarray) -> None:
         """Score again only the clusters that gain or lose a row, and drop those left empty."""
         moved, changed = labels != self.labels, np.zeros(self.size, bool)
         changed[labels[moved]] = changed[self.labels[moved]] = True
         filled = np.bincount(labels, minlength=self.size) > 0
-        members = Members.from_labels(without_gaps(np.where(changed[labels], labels, UNCLUSTERED)))
-        self.scores[:, changed & filled] = score_clusters(
-            self.estimator, self.profiles, members, self.workers
-        )
+        in_changed = without_gaps(np.where(changed[labels], labels, UNCLUSTERED))
+        self.scores[:, changed & filled] = self._scores_for(in_changed)
         self.labels, self.scores = without_gaps(labels), self.scores[:, filled]
 
     def reassign(self, fewest: int = 1) -> None:

@@ -123,7 +123,7 @@ def adjust_threshold(search: Search) -> None:
     forest = forest_of(profiles, members, search.workers)
     fitted = fit_smoothing(search.parameters, search.estimator, forest, profiles, members, search.workers)
     search.smooth_by(fitted)
-    scores = score_clusters(search.estimator, profiles, members, search.workers)
+    scores = score_clusters(forest, search.estimator, profiles, members, search.workers)
     noise = _is_noise(search, forest, scores[members.sequence, members.tree])
     scores -= search.kind.baselines(search.estimator, profiles)[:, None]
     own = scores[members.sequence, members.tree]
