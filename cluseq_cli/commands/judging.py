@@ -72,6 +72,11 @@ class Judge:
         from cluseq_cli.evaluation.gates import failed_gates
         from cluseq_cli.evaluation.quality import evaluate
 
+        if by_name and truth.names and set(truth.names).isdisjoint(clustering.names):
+            log.warning(
+                "no cluster is named like a class, so precision and recall are 0; "
+                "`cluseq evaluate` without --by-name matches them by their members"
+            )
         evaluation = evaluate(truth, clustering.labels(), clustering.names, by_name=by_name)
         reasons = failed_gates(evaluation, dict(sorted(self.minimums)))  # of two minimums, the higher holds
         self._failures += [f"{method}: {reason}" if method else reason for reason in reasons]

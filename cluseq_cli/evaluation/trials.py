@@ -91,12 +91,8 @@ def _trial(texts: Sequence[str], settings: Settings, origin: str, workers: Worke
 @contextmanager
 def _silenced() -> Iterator[None]:
     """Mute what the methods say, but not the notice that kernels are being compiled."""
-    loggers = {
-        logger: logger.level
-        for logger in map(
-            logging.getLogger, ("cluseq_cli.clustering", "cluseq_cli.stc", "cluseq_cli.tokenizing")
-        )
-    }
+    names = (f"cluseq_cli.{name}" for name in ("clustering", "core.clustering", "stc", "tokenizing"))
+    loggers = {logger: logger.level for logger in map(logging.getLogger, names)}
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)

@@ -77,6 +77,7 @@ def test_every_output_of_one_run_and_the_commands_that_read_them(cluseq, tmp_pat
         "score", "app.pst", "-", stdin="11:00:00 disk 5 is full\n11:00:01 the fan has stopped now\n"
     )
     assert [row["cluster"] for row in rows(scored.stdout)] == ["1", "-"]
+    assert "named like a class" in cluseq("score", "app.pst", "app.log", "--labels", "labels.tsv").stderr
 
 
 def test_a_failed_gate_exits_with_1_and_still_writes(cluseq, tmp_path):
@@ -105,6 +106,7 @@ def test_trees_of_known_classes_name_new_records(cluseq, tmp_path):
         "2 trees from 20 records" in cluseq("build-pst", "app.log", "--labels", "known.tsv", "-o", "m").stderr
     )
     done = cluseq("score", "m", "app.log", "--all", "--labels", "labels.tsv", "--min", "accuracy=1")
+    assert "warning" not in done.stderr
     assert [(row["id"], row["cluster"]) for row in rows(done.stdout)[:4]] == [
         *[("1", "disk"), ("1", "user")],
         *[("2", "user"), ("2", "disk")],

@@ -75,6 +75,10 @@ def test_a_rival_is_told_what_another_method_found(run):
     assert qgram["told"] == f"K={max(int(paper['clusters']), 1)}, after cluseq-paper"
 
 
+def test_the_rehearsal_of_a_method_says_nothing(run):
+    assert "found only" not in run("compare sessions.txt --methods cluseq --clusters 3").stderr
+
+
 def test_pairs_come_in_input_order(run):
     assert run("compare words.txt --pairs --measure levenshtein").stdout.splitlines() == [
         "a\tb\tvalue", "1\t2\t3", "1\t3\t0", "1\t4\t1", "2\t3\t3", "2\t4\t3", "3\t4\t1",
