@@ -44,6 +44,7 @@ def summary_table(
     names = list(dict.fromkeys(records.sources))
     # Where each file is one record, as in a folder of pages, the columns would say nothing.
     if sources and (len(names) < len(records) or len(names) <= _FEW_SOURCES):
+        table["representative_source"] = pick(records.sources, representatives)  # line numbers repeat
         best = clustering.best()
         number = {name: index for index, name in enumerate(names)}
         source = np.array([number[name] for name in records.sources])[best.record]

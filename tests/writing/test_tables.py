@@ -67,9 +67,9 @@ def test_the_representative_is_the_best_member_and_ties_go_by_content():
     chosen = choose_representatives(CLUSTERING, np.array([0, 1, 3, 2]))
     table = summary_table(RECORDS, CLUSTERING, chosen, {"marks": [["GK", "DE"], []]}, sources=True)
     assert written(table).splitlines() == [
-        "cluster\tsize\trepresentative\tmarks\tin:x\tin:y",
-        "1\t2\td\tGK; DE\t0\t2",
-        "2\t1\ta\t\t1\t0",
+        "cluster\tsize\trepresentative\tmarks\trepresentative_source\tin:x\tin:y",
+        "1\t2\td\tGK; DE\ty\t0\t2",
+        "2\t1\ta\t\tx\t1\t0",
     ]
 
 
