@@ -9,7 +9,6 @@ from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import OUTPUT, command, only_for, option
 from cluseq_cli.commands.settings import Number
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import STANDARD_STREAM
 from cluseq_cli.core.wording import counted
 
 TREES = "With trees"
@@ -20,9 +19,7 @@ log = logging.getLogger(__name__)
 
 @command()
 @click.argument("kind", metavar="KIND", type=click.Choice(list(_USUAL_SHAPE)))
-@option(
-    "-o", "--output", "path", type=OUTPUT, default=STANDARD_STREAM, help="Write here, not to standard output."
-)
+@options.output_options
 @option("--labels", "labels_path", type=OUTPUT, help="Write each line's source here, as an id/label table.")
 @option("--count", type=click.IntRange(1), metavar="N", help="Lines. Default: 1000, or 60 sessions.")
 @option(
@@ -46,7 +43,7 @@ log = logging.getLogger(__name__)
 @options.quiet_option
 def simulate(
     kind: str,
-    path: str,
+    output: Output,
     labels_path: str | None,
     count: int | None,
     length: int | None,
@@ -58,7 +55,7 @@ def simulate(
     """Write labelled synthetic data, a record on each line.
 
     KIND is `trees`, for sequences from random suffix trees as in the CLUSEQ paper, or `sessions`, for web
-    sessions from the three models of the Hasse paper.
+    sessions from the three models of the Hasse paper. In JSON, each record has its id, label and text.
 
     Example: cluseq simulate trees --clusters 10 --labels truth.tsv > data.txt
     """
@@ -83,8 +80,12 @@ def simulate(
         from cluseq_cli.simulation.sessions import simulate_sessions
 
         texts, labels = simulate_sessions(count=count, length=length, seed=seed)
+    truth = {"id": list(map(str, range(1, count + 1))), "label": labels}
     if labels_path:
-        Output(labels_path, "tsv").write({"id": list(map(str, range(1, count + 1))), "label": labels})
-    with open_output(path) as stream:
-        stream.writelines(f"{text}\n" for text in texts)
-    log.info("wrote %s", counted(count, "line"))
+        Output(labels_path, "tsv").write(truth)
+    if output.format == "json":
+        output.write(truth | {"text": texts})
+    else:
+        with open_output(output.path) as stream:
+            stream.writelines(f"{text}\n" for text in texts)
+    log.info("wrote %s", counted(count, "record"))

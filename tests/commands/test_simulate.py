@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -41,6 +43,9 @@ def test_sessions_have_the_shape_of_the_papers_and_follow_the_seed(cluseq, tmp_p
     assert (tmp_path / "l.tsv").read_text().count("\tM2\n") == 20
     assert cluseq("simulate", "sessions").stdout.splitlines() == lines
     assert cluseq("simulate", "sessions", "--seed", 1).stdout.splitlines() != lines
+    listed = json.loads(cluseq("simulate", "sessions", "--format", "json").stdout)
+    assert [record["text"] for record in listed] == lines
+    assert listed[0] == {"id": "1", "label": "M1", "text": lines[0]}
 
 
 @pytest.mark.parametrize(
