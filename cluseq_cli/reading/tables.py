@@ -82,7 +82,9 @@ class DelimitedFile:
         if len(row.cells) < shortest or "".join(row.cells[longest:]).strip():
             wanted = shortest if len(row.cells) < shortest else longest
             found = f"{counted(len(row.cells), 'field')} in {quoted(self._delimiter.join(row.cells))}"
-            raise self.file.error(row.line, f"expected {wanted} fields but found {found}")
+            is_spaced = len(row.cells) == 1 and " " in row.cells[0].strip()
+            advice = "; tabs, commas or semicolons part fields, and spaces do not" if is_spaced else ""
+            raise self.file.error(row.line, f"expected {wanted} fields but found {found}{advice}")
         return True
 
     def _reader(self, lines: Iterator[str], *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]

@@ -37,6 +37,11 @@ def test_tables_as_people_save_them(saved, content):
     assert dict(zip(table.ids, table.labels, strict=True)) == {"a": "X, big", "b": "Y"}
 
 
+def test_spaces_are_named_as_the_reason_for_a_single_field(saved):
+    with pytest.raises(CluseqError, match=r"line 1: .*'a X'.*spaces do not"):
+        read_labels(saved("a X\nb Y\n"))
+
+
 def test_a_quote_is_ordinary_in_tsv(saved):
     assert read_labels(saved('a\t"Candidatus X\nb\tY\n')).labels == ['"Candidatus X', "Y"]
 
