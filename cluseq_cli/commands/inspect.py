@@ -37,9 +37,9 @@ def inspect(
 
     Example: cluseq inspect families.pst --tree 3 --dot | dot -Tsvg > tree.svg
     """
-    from cluseq_cli.core.memory import make_room_for_kernels
+    from cluseq_cli.core.memory import KERNEL_ROOM, make_room
 
-    make_room_for_kernels()
+    make_room(KERNEL_ROOM)
     from cluseq_cli.clustering.presets import engine_of
     from cluseq_cli.pst.model_file import read_model
 

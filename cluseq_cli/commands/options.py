@@ -78,10 +78,10 @@ def _read_options(
 
 
 def _workers(threads: int | None, scheduler: str | None) -> "Workers":
-    from cluseq_cli.core.memory import make_room_for_kernels
+    from cluseq_cli.core.memory import KERNEL_ROOM, make_room
     from cluseq_cli.core.workers import Workers
 
-    make_room_for_kernels()
+    make_room(KERNEL_ROOM)
     if bar := progress_bar():
         click.get_current_context().call_on_close(bar.hide)
     if not scheduler:

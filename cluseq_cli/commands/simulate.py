@@ -59,8 +59,10 @@ def simulate(
 
     Example: cluseq simulate trees --clusters 10 --labels truth.tsv > data.txt
     """
+    from cluseq_cli.core.memory import ARRAY_ROOM, KERNEL_ROOM, make_room
     from cluseq_cli.writing.files import open_output
 
+    make_room(KERNEL_ROOM if kind == "trees" else ARRAY_ROOM)
     only_for("`simulate trees`", kind == "trees", "alphabet", "clusters", "outliers")
     count, length = count or _USUAL_SHAPE[kind][0], length or _USUAL_SHAPE[kind][1]
     if count * length > _MOST_SYMBOLS:

@@ -113,7 +113,9 @@ def stc(
 
     Example: cluseq stc pages/ --summary topics.tsv > members.tsv
     """
-    from cluseq_cli.core.memory import reuse_freed_memory
+    from cluseq_cli.core.memory import ARRAY_ROOM, make_room, reuse_freed_memory
+
+    make_room(ARRAY_ROOM)
     from cluseq_cli.reading.documents import read_documents
     from cluseq_cli.writing.files import check_outputs
 

@@ -10,7 +10,8 @@ from cluseq_cli.core.errors import CluseqError
 
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 _MB = 1 << 20
-_KERNEL_ROOM = 600 * _MB  # NumPy, SciPy and the compiler at work map about 500 MB
+KERNEL_ROOM = 600 * _MB  # NumPy, SciPy and the compiler at work map about 500 MB
+ARRAY_ROOM = 200 * _MB  # for NumPy alone
 _ROOM_PER_ARENA = 1024 * _MB  # glibc reserves 64 MB for each thread's own arena, used or not
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
@@ -26,15 +27,15 @@ def usable_memory() -> int:
     return min(limit for limit in limits if limit is not None)
 
 
-def make_room_for_kernels() -> None:
-    """Under `ulimit -v`, refuse now: the compiler and the C library abort when they run short."""
+def make_room(needed: int) -> None:
+    """Under `ulimit -v`, refuse now: the compiler, BLAS and the C library abort when they run short."""
     left = _address_space_left()
     if left is None:
         return
-    if left < _KERNEL_ROOM:
+    if left < needed:
         raise CluseqError(
             f"out of memory: ulimit -v leaves {left // _MB} MB, and the program alone needs "
-            f"{_KERNEL_ROOM // _MB} MB; raise the limit"
+            f"{needed // _MB} MB; raise the limit"
         )
     _tune_allocator(_M_ARENA_MAX, max(left // _ROOM_PER_ARENA, 1))
 

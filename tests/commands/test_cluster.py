@@ -312,10 +312,19 @@ def test_score_counts_what_it_did(cluseq, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
-@pytest.mark.parametrize(("megabytes", "status"), [(350, 2), (450, 2), (700, 0)])
-def test_a_limit_on_address_space_is_met_or_refused(cluseq, samples, megabytes, status):
+@pytest.mark.parametrize(
+    ("command", "name", "megabytes", "status"),
+    [
+        ("cluster", "proteins.fasta", 350, 2),
+        ("cluster", "proteins.fasta", 450, 2),
+        ("cluster", "proteins.fasta", 700, 0),
+        ("stc", "tickets.jsonl", 100, 2),
+        ("stc", "tickets.jsonl", 350, 0),
+    ],
+)
+def test_a_limit_on_address_space_is_met_or_refused(cluseq, samples, command, name, megabytes, status):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
 
-    done = cluseq("cluster", samples / "proteins.fasta", "--threads", 4, status=status, preexec_fn=limit)
+    done = cluseq(command, samples / name, "--threads", 4, status=status, preexec_fn=limit)
     assert ("ulimit -v" in done.stderr) == bool(status)
