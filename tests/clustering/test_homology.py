@@ -55,6 +55,19 @@ def test_small_files_get_a_biologists_answer(sample):
     assert groups(members(sample, "pkinase", 90)) == runs(90)
 
 
+def test_a_small_file_keeps_remote_members_and_leaves_strangers_out():
+    """The remote member has about a fifth of its letters in common with each other one."""
+    kept = strangers = 0
+    for seed in range(30):
+        rng = random.Random(seed)
+        ancestor = random_sequence(rng, 150)
+        texts = [mutated(rng, ancestor, rate) for rate in [0.45] * 9 + [0.72]] + [random_sequence(rng, 150)]
+        labels = found(texts).clustering.labels()
+        kept, strangers = kept + (labels[9] == labels[0]), strangers + (labels[10] >= 0)
+    assert kept >= 15
+    assert strangers == 0
+
+
 def test_copies_are_a_cluster_and_scraps_are_none():
     protein = family(1, 1, 200, 0.1)[0]
     assert groups([protein, protein.lower() + "*", "", "MK", "X" * 80]) == runs(2)

@@ -68,7 +68,7 @@ def _adjust_threshold(state: Merging, reserve: float) -> None:
     sizes = np.bincount(state.labels, state.weights)
     demand = state.rule.demand_among(sizes)
     state.demand = demand._replace(floor=demand.floor + reserve)
-    state.threshold = float(state.demand.between(1, 1, np.count_nonzero(sizes)))
+    state.threshold = float(state.demand.between(1, 1, int(np.count_nonzero(sizes))))
 
 
 def _consolidate(state: Merging, least_length_ratio: float) -> None:
@@ -79,7 +79,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     state.failures.forget(lambda one, other: doubled[one] | doubled[other])
     _gather_leads(state, groups, doubled)
     first, second = _candidates(state, sizes)
-    needed = state.demand.between(sizes[first], sizes[second], np.count_nonzero(sizes))
+    needed = state.demand.between(sizes[first], sizes[second], int(np.count_nonzero(sizes)))
     untried = needed < state.failures.get(first, second, np.inf)
     lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
     untried &= length_ratio(lengths, first, second) >= least_length_ratio

@@ -102,7 +102,8 @@ class Demand(NamedTuple):
         luck = self.pair / np.sqrt(pairs)
         if clusters < FEW_CLUSTERS:  # luck has few chances, and the total evidence need only pass their log
             chances = math.log(clusters**2 / 2) + TINY_INPUT_EVIDENCE
-            luck = np.minimum(luck, np.maximum(chances / pairs, LEAST_LUCK))
+            by_mean = min(self.pair, chances) / np.sqrt(pairs)
+            luck = np.minimum(by_mean, np.maximum(chances / pairs, SHARED_BIAS))
         size = np.sqrt(first_sizes * second_sizes) / LARGE_FAMILY
         # Two large clusters have each shown that they stand alone, and a false merge would cost most there.
         excess = np.log(np.maximum(np.minimum(first_sizes, second_sizes) / LARGE_FAMILY, 1))
@@ -140,7 +141,7 @@ STRICTNESS = {
 FEW_FAMILIES = 30  # call for no caution
 CAUTION_RAMP = 4.0  # caution sets in gently, and is whole at e**4 times as many families
 FEW_CLUSTERS = 40  # among more, the index picks the luckiest of many candidates
-LEAST_LUCK = 0.5  # among few clusters; lower, and families of like fold would fuse
+SHARED_BIAS = 1.2  # what an odd composition can add to every pair, so that a total does not wear it down
 TINY_INPUT_EVIDENCE = 4.0  # above the log of the pairs of clusters: about one false merge in 100 tiny inputs
 MOST_SEEDS = 100  # more in a cluster wear luck down no further
 LARGE_FAMILY = 140  # seeds; clusters this large are few in any input, and need half the caution
