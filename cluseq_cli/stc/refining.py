@@ -22,6 +22,13 @@ LIKENESS = {"fine": Likeness(0.3, 1.5), "normal": Likeness(0.15, 1.05), "coarse"
 # A flood is so many times as tight as the loosest topic, has so many documents, and this share of the links.
 FLOOD_TIGHTNESS, FLOOD_SIZE, FLOOD_SHARE = 6, 30, 0.15
 MAJORITY = 0.6  # of the documents; a topic that holds more is a flood, however loose
+# A topic that holds much of the collection sets the level of chance, so its own parts lack lift. They merge
+# if their cosine passes its bar by this factor, and their lift stands clear of that of unrelated topics.
+CLEAR_COSINE, CLEAR_LIFT = 1.35, 2.2
+UNRELATED_SHARE = 0.1  # of the pairs of topics, by weight; those with the least lift count as unrelated
+ARTICLE_TERMS = 60  # documents with so many share the common vocabulary, and always need the full lift
+# In so few documents of so many terms, no single term marks a topic, and all pairs can be compared.
+FEW_DOCUMENTS, MANY_TERMS = 200, 15
 SETTLING_ROUNDS = 2  # of reassignment, before the seeds are compared
 SETTLING_TERMS = 32  # while the seeds are many, a long document is judged by its strongest terms
 GRACE_ROUNDS = 2  # of merging, before any topic is dropped as weak
@@ -64,7 +71,10 @@ def _beside_floods(topics: Centroids, likeness: Likeness) -> Centroids:
 
 def _grown(vectors: Vectors, likeness: Likeness, wanted: int | None, workers: Workers) -> Centroids:
     topicality = seeds.topicality(vectors, workers)
-    labels = _settled_seeds(_weighted(vectors, topicality), workers)
+    if vectors.shape[0] <= min(FEW_DOCUMENTS, len(vectors.values) / MANY_TERMS):
+        labels = _without_loners(seeds.gather(vectors, likeness.lift))
+    else:
+        labels = _settled_seeds(_weighted(vectors, topicality), workers)
     for done in range(1, MOST_ROUNDS + 1):
         focus = (Centroids(vectors, labels, workers).concentration() + CONCENTRATION_FLOOR) ** FOCUS
         before = Centroids(_weighted(vectors, focus), labels, workers)
@@ -136,7 +146,10 @@ def _weighted(vectors: Vectors, term_weights: np.ndarray | float) -> Vectors:
 
 
 def _reassigned(topics: Centroids) -> np.ndarray:
-    labels = topics.best_labels()
+    return _without_loners(topics.best_labels())
+
+
+def _without_loners(labels: np.ndarray) -> np.ndarray:
     return _keeping(labels, np.bincount(labels[labels != UNCLUSTERED]) > 1)
 
 
@@ -148,10 +161,15 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
     """Merge the topics that are each other's nearest, again and again, down to `floor` at most."""
     links, reach = topics.links()
     sizes, labels = topics.sizes.astype(float), topics.labels
+    terms = topics.vectors.row_sizes
+    length = terms @ terms / max(terms.sum(), 1)  # of the documents that hold most of the terms
+    lift_of_parts = max(CLEAR_LIFT * _unrelated_lift(links, reach), needed.lift * length / ARTICLE_TERMS)
     while len(sizes) > floor:
         norms = np.sqrt(np.maximum(np.diag(links), 1e-9) * sizes / (sizes - 1))
-        cosines = links / np.outer(norms, norms)
-        cosines[(cosines < needed.cosine) | (links < needed.lift * np.outer(reach, reach))] = 0
+        cosines, chance = links / np.outer(norms, norms), np.outer(reach, reach)
+        are_alike = (cosines >= needed.cosine) & (links >= needed.lift * chance)
+        are_parts = (cosines >= CLEAR_COSINE * needed.cosine) & (links >= lift_of_parts * chance)
+        cosines *= are_alike | are_parts
         np.fill_diagonal(cosines, 0)
         topic, nearest, cosine = np.arange(len(sizes)), cosines.argmax(axis=1), cosines.max(axis=1)
         stays = np.flatnonzero((nearest[nearest] == topic) & (topic < nearest) & (cosine > 0))
@@ -166,6 +184,15 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
         labels = _keeping(np.append(topic, UNCLUSTERED)[labels], kept)
         links, reach, sizes = links[np.ix_(kept, kept)], reach[kept], sizes[kept]
     return topics.relabelled(labels)
+
+
+def _unrelated_lift(links: np.ndarray, reach: np.ndarray) -> float:
+    """Return the lift of the topics that are least alike, to 1%. It is high if all are on one subject."""
+    chance = np.maximum(np.outer(reach, reach), 1e-9)
+    percents = np.ceil(100 * links / chance).clip(0, 100).astype(np.int64)
+    np.fill_diagonal(chance, 0)
+    weight = np.cumsum(np.bincount(percents.ravel(), chance.ravel(), 101))
+    return float(np.searchsorted(weight, UNRELATED_SHARE * weight[-1]) / 100)
 
 
 def _without_weak(topics: Centroids, topicality: np.ndarray, wanted: int | None) -> Centroids:

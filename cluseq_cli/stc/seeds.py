@@ -1,4 +1,4 @@
-"""The first topics: base clusters, chosen greedily to cover the documents."""
+"""The first topics: base clusters that cover the documents, or among few articles, those most alike."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ CONTEXT_TERMS = 20  # of each document, the strongest; the work grows with their
 SEED_TERMS = 10  # a long document joins a seed only by one of its strongest terms
 MOST_SEEDS = 1000  # each round costs documents times topics
 TOPICALITY_FLOOR = 0.1  # rare terms have no repeated company to be judged by
+_MOST_PASSES = 10  # of gathering; it mostly ends after three or four
 _BATCH_PAIRS = 200_000
 
 
@@ -74,4 +75,30 @@ def cover(vectors: Vectors) -> np.ndarray:
         np.subtract.at(weight, taken.columns, taken.values)
         np.subtract.at(free, taken.columns, 1)
         weight[taken.columns[free[taken.columns] < fewest]] = 0
+    return labels
+
+
+def gather(vectors: Vectors, lift: float) -> np.ndarray:
+    """Start each document alone, and move one at a time to the group that is most like it beyond chance.
+
+    This is the first phase of the Louvain method, with `lift` as its resolution. It compares all pairs.
+    """
+    dense = np.zeros(vectors.shape, np.float32)
+    dense[vectors.rows, vectors.columns] = vectors.values
+    links = (dense @ dense.T).astype(float)
+    np.fill_diagonal(links, 0)
+    reach = links.sum(axis=1)
+    links -= lift * np.outer(reach, reach) / (reach.sum() or 1)
+    np.fill_diagonal(links, 0)
+    labels, pull = np.arange(len(links)), links.copy()  # of each group, on each document
+    for _ in range(_MOST_PASSES):
+        before = labels.copy()
+        for document, own in enumerate(before):
+            best = pull[:, document].argmax()
+            if pull[best, document] > pull[own, document] + 1e-9:
+                pull[own] -= links[document]
+                pull[best] += links[document]
+                labels[document] = best
+        if np.array_equal(labels, before):
+            break
     return labels

@@ -9,9 +9,7 @@ from cluseq_cli.stc.vectors import Vectors
 
 _FEWEST_WITH_PHRASE = 3  # texts; two share a phrase by accident
 _MOST_TERMS = 40_000  # the commonest; every topic's centroid has a number for each
-# A word in a third of all articles is idle, but one in a third of all titles names a topic. So below this
-# mean number of terms, a common word loses less of its weight.
-_SHORT_TEXT, _MOST_TOLERANCE = 20, 3
+_TOLERANCE = 6  # a word in half of the documents may name a topic, but one in nearly all of them is idle
 
 
 def document_vectors(collection: Collection, base: BaseClusters) -> tuple[Vectors, np.ndarray]:
@@ -32,9 +30,8 @@ def document_vectors(collection: Collection, base: BaseClusters) -> tuple[Vector
 
     holders = counts.column_sizes()
     share = holders / (counts.shape[0] + 1)
-    tolerance = np.clip(_SHORT_TEXT * counts.shape[0] / max(len(counts.values), 1), 1, _MOST_TOLERANCE)
     # The root of the usual inverse frequency, as topics are marked by words that are not rare.
-    specificity = np.sqrt(-np.log(np.maximum(share, 1e-9))) * (1 - share**tolerance)
+    specificity = np.sqrt(-np.log(np.maximum(share, 1e-9))) * (1 - share**_TOLERANCE)
     values = (1 + np.log(counts.values)) * specificity[counts.columns]
     unit = counts.with_values(values / np.sqrt(counts.row_sums(values**2))[counts.rows])
     too_few = np.sort(holders)[-_MOST_TERMS] if len(holders) > _MOST_TERMS else 1
