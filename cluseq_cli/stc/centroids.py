@@ -15,6 +15,10 @@ SHORT_TERMS = 20  # the cosine of a document with more terms varies less, and it
 # Large topics are a little like everything, so chance is taken off a cosine. Not all of it, or one family
 # alone would have no members.
 CHANCE_SHARE = 0.9
+ARTICLE_TERMS = 60  # documents with so many all share the common vocabulary
+# So any article is a little like any topic. In the end it needs this share of a typical member's cosine.
+# Shorter texts vary more, and need less.
+STRAY_SHARE = 0.42
 ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
 
 
@@ -49,7 +53,8 @@ class Centroids:
     def fit(self) -> Clustering:
         """Put each document in its best topic, and in those that it fits nearly as well."""
         nothing = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
-        rows = map(np.concatenate, zip(nothing, *self._judged(_near_best_topics), strict=True))
+        blocks = self._judged(_near_best_topics, least_similarity=STRAY_SHARE * self.cohesion())
+        rows = map(np.concatenate, zip(nothing, *blocks, strict=True))
         return Clustering(len(self.labels), numbered(self.count), *rows).best_first()
 
     def concentration(self) -> np.ndarray:
@@ -73,8 +78,13 @@ class Centroids:
         sums = self.sums[:, : self.count]
         return sums.T @ sums - np.diag(own), self._topic_reach()
 
-    def _judged(self, judge: Callable[[np.ndarray, np.ndarray], Result]) -> Iterator[Result]:
-        """Hand `judge` blocks of documents with their fit to each topic. A fit must be positive to count."""
+    def _judged(
+        self, judge: Callable[[np.ndarray, np.ndarray], Result], least_similarity: np.ndarray | None = None
+    ) -> Iterator[Result]:
+        """Hand `judge` blocks of documents with their fit to each topic. A fit must be positive to count.
+
+        `least_similarity` is what an article needs with the members of each topic, on average.
+        """
         squares = self._by_topic(self._values * self.sums.ravel()[self._cells])
         norms = np.sqrt(np.maximum(squares, 1e-9)).astype(np.float32)
         topic_reach = self._topic_reach().astype(np.float32)
@@ -82,10 +92,8 @@ class Centroids:
         leniency = np.sqrt(SHORT_TERMS / np.maximum(self.vectors.row_sizes, SHORT_TERMS), dtype=np.float32)
 
         def judged(documents: np.ndarray) -> Result:
-            products, reach = (
-                self.vectors.times(self.sums, documents),
-                self._reach[documents].astype(np.float32),
-            )
+            products = self.vectors.times(self.sums, documents)
+            reach = self._reach[documents].astype(np.float32)
             cosines, chance = products / norms, np.outer(reach, topic_reach / norms)
             # A member is compared with the rest of its topic.
             inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
@@ -95,6 +103,11 @@ class Centroids:
             cosines[inside, topic] = with_rest / norm_of_rest
             chance[inside, topic] = reach[inside] * (topic_reach[topic] - reach[inside]) / norm_of_rest
             passes = cosines > np.outer(leniency[documents], least)
+            if least_similarity is not None:
+                # Terms that no other document has are not entries, but show in a shorter vector.
+                terms = self.vectors.row_sizes[documents] / self._squares[documents]
+                strictness = np.sqrt(np.minimum(terms / ARTICLE_TERMS, 1))
+                passes &= cosines > np.outer(strictness, least_similarity * self.sizes / norms)
             return judge(documents, (cosines - CHANCE_SHARE * chance) * passes)
 
         return self.workers.map_nearby(judged, (), self.vectors.blocks(self.count) if self.count else [])

@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.stc import seeds
-from cluseq_cli.stc.centroids import Centroids
+from cluseq_cli.stc.centroids import ARTICLE_TERMS, Centroids
 from cluseq_cli.stc.vectors import Vectors
 
 
@@ -26,7 +26,6 @@ MAJORITY = 0.6  # of the documents; a topic that holds more is a flood, however 
 # if their cosine passes its bar by this factor, and their lift stands clear of that of unrelated topics.
 CLEAR_COSINE, CLEAR_LIFT = 1.35, 2.2
 UNRELATED_SHARE = 0.1  # of the pairs of topics, by weight; those with the least lift count as unrelated
-ARTICLE_TERMS = 60  # documents with so many share the common vocabulary, and always need the full lift
 # In so few documents of so many terms, no single term marks a topic, and all pairs can be compared.
 FEW_DOCUMENTS, MANY_TERMS = 200, 15
 SETTLING_ROUNDS = 2  # of reassignment, before the seeds are compared
@@ -161,8 +160,9 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
     """Merge the topics that are each other's nearest, again and again, down to `floor` at most."""
     links, reach = topics.links()
     sizes, labels = topics.sizes.astype(float), topics.labels
+    # Articles always need the full lift, however many titles come with them.
     terms = topics.vectors.row_sizes
-    length = terms @ terms / max(terms.sum(), 1)  # of the documents that hold most of the terms
+    length = terms @ terms / max(terms.sum(), 1)
     lift_of_parts = max(CLEAR_LIFT * _unrelated_lift(links, reach), needed.lift * length / ARTICLE_TERMS)
     while len(sizes) > floor:
         norms = np.sqrt(np.maximum(np.diag(links), 1e-9) * sizes / (sizes - 1))

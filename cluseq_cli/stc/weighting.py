@@ -29,7 +29,7 @@ def document_vectors(collection: Collection, base: BaseClusters) -> tuple[Vector
     counts = counts.only_rows(is_original)
 
     holders = counts.column_sizes()
-    share = holders / (counts.shape[0] + 1)
+    share = holders / (counts.shape[0] + 0.5)  # below 1, or two texts could never share a word
     # The root of the usual inverse frequency, as topics are marked by words that are not rare.
     specificity = np.sqrt(-np.log(np.maximum(share, 1e-9))) * (1 - share**_TOLERANCE)
     values = (1 + np.log(counts.values)) * specificity[counts.columns]

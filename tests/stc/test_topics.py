@@ -71,6 +71,60 @@ def test_a_word_in_a_third_of_the_titles_holds_its_topic_together():
     assert adjusted_rand_score(truth, labels(texts)) > 0.8
 
 
+def titles(subjects):
+    """Most titles name their subject, and each is on one of its four aspects."""
+    rng, texts, aspects = random.Random(0), [], []
+    for subject in subjects:
+        aspects.append(rng.randrange(4))
+        name = [f"name{subject}"] * (rng.random() < 0.85)
+        own = words(rng, f"t{subject}s{aspects[-1]}w", 2, 30) + words(rng, f"t{subject}w", 1, 30)
+        texts.append(" ".join(name + own + words(rng, "w", 3, 1000)))
+    return texts, aspects
+
+
+def test_a_subject_of_most_titles_stays_whole():
+    truth = [0] * 240 + [1] * 110 + [2] * 50
+    assert adjusted_rand_score(truth, labels(titles(truth)[0])) > 0.9
+
+
+def test_the_only_subject_of_the_titles_is_parted():
+    texts, aspects = titles([0] * 400)
+    assert adjusted_rand_score(aspects, labels(texts)) > 0.8
+
+
+def test_articles_stay_apart_beside_others_with_no_word_in_common():
+    texts, truth = articles(240, 3)
+    foreign = [text.replace("w", "v") for text in texts[::3]]
+    assert adjusted_rand_score(truth + [3] * len(foreign), labels(texts + foreign)) > 0.95
+
+
+def test_a_few_articles_with_faint_topics_are_told_apart():
+    rng, truth, scores = random.Random(0), [number % 3 for number in range(30)], []
+    for _ in range(10):
+        texts = [" ".join(words(rng, f"t{topic}w", 18, 300) + words(rng, "w", 150, 2000)) for topic in truth]
+        scores.append(adjusted_rand_score(truth, labels(texts)))
+    assert np.mean(scores) > 0.85
+
+
+def test_an_article_that_shares_only_a_few_common_words_stays_out():
+    texts, _ = articles(90, 2)
+    rng = random.Random(4)
+    stray = words(rng, "other", 100, 2000) + words(rng, "w", 40, 2000) + words(rng, "t0w", 10, 200)
+    found = labels([*texts, " ".join(stray)])
+    assert found[-1] == -1
+    assert -1 not in found[:-1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("clusters", [None, 3])
+@pytest.mark.parametrize("length", [3, 100])
+def test_documents_with_no_word_in_common_have_no_topic(length, clusters):
+    texts = [" ".join(f"d{number}w{word}" for word in range(length)) for number in range(40)]
+    topics = find_topics(texts, TopicSettings(clusters=clusters), Workers(3))
+    assert topics.clustering.labels().tolist() == [-1] * 40
+    assert topics.phrases == []
+
+
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_order_does_not_matter_and_copies_stay_together(tickets, method):
     texts = [*tickets, tickets[0]]
