@@ -15,10 +15,9 @@ SHORT_TERMS = 20  # the cosine of a document with more terms varies less, and it
 # Large topics are a little like everything, so chance is taken off a cosine. Not all of it, or one family
 # alone would have no members.
 CHANCE_SHARE = 0.9
-ARTICLE_TERMS = 60  # documents with so many all share the common vocabulary
-# So any article is a little like any topic. In the end it needs this share of a typical member's cosine.
-# Shorter texts vary more, and need less.
-STRAY_SHARE = 0.42
+# An article of so many terms is a little like any topic, so in the end it needs this share of a typical
+# member's cosine. Shorter texts vary more, and need less.
+ARTICLE_TERMS, STRAY_SHARE = 60, 0.42
 ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
 
 

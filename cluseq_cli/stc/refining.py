@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.workers import Workers
 from cluseq_cli.stc import seeds
-from cluseq_cli.stc.centroids import ARTICLE_TERMS, Centroids
+from cluseq_cli.stc.centroids import SHORT_TERMS, Centroids
 from cluseq_cli.stc.vectors import Vectors
 
 
@@ -160,10 +160,10 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
     """Merge the topics that are each other's nearest, again and again, down to `floor` at most."""
     links, reach = topics.links()
     sizes, labels = topics.sizes.astype(float), topics.labels
-    # Articles always need the full lift, however many titles come with them.
+    # Longer texts share the common vocabulary and need the full lift, however many titles come with them.
     terms = topics.vectors.row_sizes
     length = terms @ terms / max(terms.sum(), 1)
-    lift_of_parts = max(CLEAR_LIFT * _unrelated_lift(links, reach), needed.lift * length / ARTICLE_TERMS)
+    lift_of_parts = max(CLEAR_LIFT * _unrelated_lift(links, reach), needed.lift * length / SHORT_TERMS)
     while len(sizes) > floor:
         norms = np.sqrt(np.maximum(np.diag(links), 1e-9) * sizes / (sizes - 1))
         cosines, chance = links / np.outer(norms, norms), np.outer(reach, reach)
