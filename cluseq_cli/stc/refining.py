@@ -26,6 +26,8 @@ MAJORITY = 0.6  # of the documents; a topic that holds more is a flood, however 
 # if their cosine passes its bar by this factor, and their lift stands clear of that of unrelated topics.
 CLEAR_COSINE, CLEAR_LIFT = 1.35, 2.2
 UNRELATED_SHARE = 0.1  # of the pairs of topics, by weight; those with the least lift count as unrelated
+# Among articles, parts with this cosine need so many times the unrelated lift, and this share of the full.
+TWIN_COSINE, TWIN_LIFT, TWIN_SHARE = 0.65, 1.2, 0.88
 # In so few documents of so many terms, no single term marks a topic, and all pairs can be compared.
 FEW_DOCUMENTS, MANY_TERMS = 200, 15
 SETTLING_ROUNDS = 2  # of reassignment, before the seeds are compared
@@ -163,13 +165,16 @@ def _merged(topics: Centroids, needed: Likeness, floor: int) -> Centroids:
     # Longer texts share the common vocabulary and need the full lift, however many titles come with them.
     terms = topics.vectors.row_sizes
     length = terms @ terms / max(terms.sum(), 1)
-    lift_of_parts = max(CLEAR_LIFT * _unrelated_lift(links, reach), needed.lift * length / SHORT_TERMS)
+    unrelated = _unrelated_lift(links, reach)
+    lift_of_parts = max(CLEAR_LIFT * unrelated, needed.lift * length / SHORT_TERMS)
+    lift_of_twins = max(TWIN_LIFT * unrelated, TWIN_SHARE * needed.lift)
     while len(sizes) > floor:
         norms = np.sqrt(np.maximum(np.diag(links), 1e-9) * sizes / (sizes - 1))
         cosines, chance = links / np.outer(norms, norms), np.outer(reach, reach)
         are_alike = (cosines >= needed.cosine) & (links >= needed.lift * chance)
         are_parts = (cosines >= CLEAR_COSINE * needed.cosine) & (links >= lift_of_parts * chance)
-        cosines *= are_alike | are_parts
+        are_twins = (cosines >= TWIN_COSINE) & (links >= lift_of_twins * chance)
+        cosines *= are_alike | are_parts | are_twins
         np.fill_diagonal(cosines, 0)
         topic, nearest, cosine = np.arange(len(sizes)), cosines.argmax(axis=1), cosines.max(axis=1)
         stays = np.flatnonzero((nearest[nearest] == topic) & (topic < nearest) & (cosine > 0))
