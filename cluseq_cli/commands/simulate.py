@@ -82,7 +82,9 @@ def simulate(
         from cluseq_cli.simulation.sessions import simulate_sessions
 
         texts, labels = simulate_sessions(count=count, length=length, seed=seed)
-    truth = {"id": list(map(str, range(1, count + 1))), "label": labels}
+    from cluseq_cli.core.clustering import numbered
+
+    truth = {"id": numbered(count), "label": labels}
     if labels_path:
         Output(labels_path, "tsv").write(truth)
     if output.format == "json":

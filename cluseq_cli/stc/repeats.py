@@ -80,7 +80,7 @@ def originals(counts: Vectors) -> np.ndarray:
         return original
     width = _BANDS * _BAND_WIDTH
     hashes = scrambled(np.arange(width * counts.shape[1])).astype(np.uint32).reshape(width, -1)
-    starts = (np.cumsum(sizes) - sizes)[rows]
+    starts = counts.offsets[rows]
     signatures = np.array([np.minimum.reduceat(of_column[counts.columns], starts) for of_column in hashes])
     is_long = sizes[rows] >= _LENGTHS[0]
     rows, signatures = rows[is_long], signatures[:, is_long]

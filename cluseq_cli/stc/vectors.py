@@ -70,10 +70,9 @@ class Vectors:
 
     def strongest(self, count: int) -> "Vectors":
         """Keep each row's `count` highest entries, and any that tie with the last of them."""
-        sizes = self.row_sizes
         bits = self.values.astype(np.float32).view(np.int32)  # these sort as positive floats do
         keys = self.rows << 32 | bits
-        lowest = np.sort(keys)[(np.cumsum(sizes) - np.minimum(sizes, count))[self.rows]]
+        lowest = np.sort(keys)[(self.offsets[1:] - np.minimum(self.row_sizes, count))[self.rows]]
         return self.entries(keys >= lowest)
 
     def blocks(self, width: int) -> list[np.ndarray]:

@@ -59,7 +59,8 @@ class Trie:
             walker, node, at = moved
             message = message[walker]
             ended = messages.offsets[message + 1] == at
-            starts, counts = offsets[node[ended]], np.diff(offsets)[node[ended]]
+            starts = offsets[node[ended]]
+            counts = offsets[node[ended] + 1] - starts
             found.append(
                 np.array([np.repeat(message[ended], counts), templates[span_indices(starts, counts)]])
             )
@@ -81,7 +82,8 @@ def _stretched(
 
 def _readings(symbols: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
     """List the edges that each symbol can follow: its own, a slot's and a name's."""
-    weight = np.where(lexicon.roles.phrase, 0, lexicon.weight)[symbols]  # a phrase is wider than a slot
+    # A phrase is wider than a slot.
+    weight = np.where(lexicon.roles.phrase[symbols], 0, lexicon.weight[symbols])
     own, slots, names = map(np.flatnonzero, (symbols != UNKNOWN, weight > 0, weight >= PLAIN_WEIGHT))
     labels = [symbols[own].astype(np.int64), np.full(len(slots), SLOT), np.full(len(names), NAME)]
     return np.concatenate([own, slots, names]), np.concatenate(labels)
