@@ -4,17 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cluseq_cli.api import CluseqError, Cluster, Member, Result, cluster, topics
+    from cluseq_cli.api.notebook import (
+        CluseqError,
+        Cluster,
+        Member,
+        Model,
+        Result,
+        cluster,
+        load,
+        score,
+        topics,
+        train,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["CluseqError", "Cluster", "Member", "Result", "cluster", "topics"]
+__all__ = [
+    "CluseqError",
+    "Cluster",
+    "Member",
+    "Model",
+    "Result",
+    "cluster",
+    "load",
+    "score",
+    "topics",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Load the interface on first use, so that the command starts without NumPy."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.api"), name)
+    return getattr(import_module(f"{__name__}.api.notebook"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,6 +3,8 @@
 import random
 from collections import defaultdict
 
+from cluseq_cli.presets import preset_named
+
 PROTEIN, DNA = "ACDEFGHIKLMNPQRSTVWY", "ACGT"
 
 
@@ -42,3 +44,7 @@ def groups_of(labels, names=None):
 def runs(*sizes):
     """The partition whose groups are consecutive runs of these sizes."""
     return groups_of([number for number, size in enumerate(sizes) for _ in range(size)])
+
+
+def tokenize(texts, preset, options, alphabet=None):
+    return preset_named(preset).tokenizer.with_options(options).tokenize(texts, alphabet)

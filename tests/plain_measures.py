@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from cluseq_cli.clustering.hmm.baum_welch import Hmm
+from cluseq_cli.engines.hmm.baum_welch import Hmm
 
 UNKNOWN = "?"
 

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from cluseq_cli.core.corpus import Sequences, symbol_type
 from cluseq_cli.core.ragged import offsets_of
-from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.engines.paper.rule import Rule
+from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
-from cluseq_cli.pst.model import Model
+from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.tokenizing.characters import Characters
 
 ALPHABET = tuple("?abcd")
 texts = st.lists(st.text("aaabbbcd?", max_size=30), min_size=1, max_size=4)
@@ -90,12 +91,11 @@ def model_of(parameters, families, alphabet=ALPHABET):
     members = Members.from_labels(np.repeat(np.arange(len(families)), sizes))
     return Model(
         preset="text",
-        tokens=TokenOptions(),
+        tokenizer=Characters(),
         alphabet=alphabet,
         background=background,
         parameters=parameters,
-        engine="paper",
-        rule={},
+        rule=Rule(),
         forest=count_forest(parameters.estimator(alphabet, background), sequences, members, Workers(1)),
         names=tuple(f"family{number}" for number in range(len(families))),
         sizes=sizes,

@@ -93,3 +93,39 @@ def test_sequences_in_strings_are_checked_like_those_in_files(caplog):
         cluster(["MKV", ">a\nMKV"], preset="protein")
     cluster(["MKVLEEF" * 9, "ACGT" * 20], preset="protein")
     assert "1 text may not be protein, such as text 2" in caplog.messages
+
+
+def test_training_saving_and_scoring_match_the_commands(cluseq, samples, tmp_path):
+    records, labels = samples / "sentences.txt", samples / "sentences.labels.tsv"
+    cluseq("build-pst", records, "--labels", labels, "-o", "command.pst")
+    cluseq_cli.train(files=records, labels=labels).save(tmp_path / "api.pst")
+    assert (tmp_path / "api.pst").read_bytes() == (tmp_path / "command.pst").read_bytes()
+    rows = [line.split("\t")[:2] for line in cluseq("score", "api.pst", records).stdout.splitlines()[1:]]
+    found = cluseq_cli.score(cluseq_cli.load(tmp_path / "command.pst"), files=records)
+    assert [[member.id, member.cluster or "-"] for member in found.members] == rows
+
+
+def test_texts_are_trained_on_a_list_of_labels():
+    lines = ["disk 1 is full", "", "user 7 signed in", "cache was cleared"]
+    model = cluseq_cli.train(lines, labels=["disk", "disk", "user", float("nan")], preset="log")
+    assert cluseq_cli.score(model, ["user 9 signed in", " ", "cache was cleared"]).labels == [
+        "user",
+        None,
+        None,
+    ]
+    with pytest.raises(cluseq_cli.CluseqError, match="1 label for 4 records"):
+        cluseq_cli.train(lines, labels=["disk"], preset="log")
+
+
+def test_linear_algebra_gets_one_thread_whatever_the_environment(monkeypatch):
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    from cluseq_cli.api import notebook
+
+    seen, find = [], notebook.find_topics
+    monkeypatch.setattr(
+        notebook, "find_topics", lambda *given: seen.extend(threadpool_info()) or find(*given)
+    )
+    with threadpool_limits(2):
+        cluseq_cli.topics(["red fox", "red fox runs"])
+    assert {library["num_threads"] for library in seen} == {1}

@@ -13,7 +13,7 @@ import hasse_paper
 from bench import Bench
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.workers import usable_cores
+from cluseq_cli.runtime.workers import usable_cores
 
 EXPERIMENTS = hasse_paper.EXPERIMENTS | cluseq_paper.EXPERIMENTS
 

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluseq_cli.clustering.pipeline import Families
-from cluseq_cli.clustering.rivals import cluster_by_method
+from cluseq_cli.api.families import Families
+from cluseq_cli.api.rivals import cluster_by_method
+from cluseq_cli.api.trials import rehearse, sample_of
 from cluseq_cli.core.settings import Settings
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.evaluation.quality import Evaluation, evaluate
-from cluseq_cli.evaluation.trials import rehearse, sample_of
 from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.reading.inputs import Inputs
 from cluseq_cli.reading.labels import read_labels
+from cluseq_cli.runtime.workers import Workers
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cluseq_cli.commands import options
@@ -14,8 +13,7 @@ from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions, Settings
 from cluseq_cli.core.wording import counted
 
 if TYPE_CHECKING:
-    from cluseq_cli.core.workers import Workers
-    from cluseq_cli.pst.model import Model
+    from cluseq_cli.runtime.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +25,8 @@ log = logging.getLogger(__name__)
 @label_options
 @setting.record_options
 @setting.tree_options
-@bundle("settings", Settings, setting.preset_option, options.seed_option)
+@setting.preset_option
+@bundle("settings", Settings, options.seed_option)
 @options.worker_options
 @options.quiet_option
 def build_pst(
@@ -56,21 +55,10 @@ def build_pst(
     inputs, fitted = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding) or Truth.from_labels([name] * len(records))
-    if not truth.names:
-        raise CluseqError("every label is -, so there is no tree to build")
 
-    from cluseq_cli.clustering.pipeline import train_texts
+    from cluseq_cli.api.models import save_model, train_texts, with_separator
 
     model = train_texts(records.texts, truth.classes, truth.names, fitted, workers)
-    save_model(model, settings, path)
+    save_model(with_separator(model, settings.tokens.separator), path)
     trees, used = counted(len(model.names), "tree"), counted(int(model.sizes.sum()), "record")
     log.info("%s from %s, in %.1f s", trees, used, seconds_so_far())
-
-
-def save_model(model: "Model", asked: Settings, path: str) -> None:
-    """The model keeps the user's separator, and not that of sessions built from a table."""
-    from cluseq_cli.pst.model_file import write_model
-    from cluseq_cli.writing.files import open_binary_output
-
-    with open_binary_output(path) as stream:
-        write_model(replace(model, tokens=replace(model.tokens, separator=asked.tokens.separator)), stream)

@@ -17,12 +17,6 @@ if TYPE_CHECKING:
     from cluseq_cli.core.clustering import Clustering
     from cluseq_cli.evaluation.quality import Evaluation
 
-_TOKEN_OPTIONS_OF = {  # by preset, or by --tokens
-    "dna": ("strand",),
-    "events": ("separator",),
-    "log": ("masks",),
-    "words": ("tokens", "stemmer", "language", "stop_words"),
-}
 log = logging.getLogger(__name__)
 
 
@@ -37,23 +31,22 @@ class Tally:
         return cls(clustering.record_count, clustering.names, clustering.sizes().tolist())
 
 
-def parameters_in_force(settings: Settings) -> dict[str, Any]:
+def parameters_in_force(settings: Settings, is_random: bool) -> dict[str, Any]:
     """Leave out the options of other methods and presets, whose defaults would seem to have had a say."""
+    from cluseq_cli.presets import preset_named
+
     method = settings.method
-    parameters = {name: getattr(settings, name) for name in ("preset", "method", "clusters", "seed")}
+    parameters = {name: getattr(settings, name) for name in ("preset", "method", "clusters")}
+    parameters |= {"seed": settings.seed} if is_random else {}
     if method in MEASURES or method == "hmm":
         names = ("linkage", *MEASURES[method].options) if method in MEASURES else ("states",)
         parameters |= {name: getattr(settings.rivals, name) for name in names}
     else:
         parameters |= {"granularity": settings.granularity} if method == "cluseq" else asdict(settings.paper)
         parameters |= asdict(settings.tree) | ({} if settings.tree.max_bytes else {"pruning": None})
-    parameters |= token_parameters(settings)
-    return {name: value for name, value in parameters.items() if value is not None}
-
-
-def token_parameters(settings: Settings) -> dict[str, Any]:
-    names = _TOKEN_OPTIONS_OF.get(settings.tokens.tokens or settings.preset, ())
-    return {name: getattr(settings.tokens, name) for name in names}
+    return parameters | {
+        name: getattr(settings.tokens, name) for name in preset_named(settings.preset).tokenizer.options
+    }
 
 
 def close_run(
@@ -71,7 +64,7 @@ def close_run(
             "version": __version__,
             "command": click.get_current_context().info_name,
             "inputs": list(paths_of(INPUT, INPUT_OR_FOLDER)),
-            "parameters": parameters,
+            "parameters": {name: value for name, value in parameters.items() if value is not None},
             "seconds": round(seconds_so_far(), 3),
             "records": tally.records,
             "clusters": clusters,

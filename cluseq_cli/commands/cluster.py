@@ -7,7 +7,6 @@ import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
-from cluseq_cli.commands.build_pst import save_model
 from cluseq_cli.commands.closing import Tally, close_run, parameters_in_force
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import OUTPUTS, Output
@@ -26,11 +25,11 @@ from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import RIVALS
 
 if TYPE_CHECKING:
-    from cluseq_cli.clustering.pipeline import Families
-    from cluseq_cli.clustering.rivals import Groups
+    from cluseq_cli.api.families import Families
+    from cluseq_cli.api.rivals import Groups
     from cluseq_cli.core.records import Records
-    from cluseq_cli.core.workers import Workers
     from cluseq_cli.reading.inputs import RecordSource
+    from cluseq_cli.runtime.workers import Workers
     from cluseq_cli.writing.page import ClusterPage
 
 
@@ -71,10 +70,10 @@ class Extras(options.Views):
 @setting.tree_options
 @setting.paper_options
 @rival_options
+@setting.preset_option
 @bundle(
     "settings",
     Settings,
-    setting.preset_option,
     setting.granularity_option,
     setting.clusters_option,
     option(
@@ -117,39 +116,44 @@ def cluster(
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
-    from cluseq_cli.clustering.pipeline import Families
-    from cluseq_cli.clustering.rivals import cluster_by_method
+    from cluseq_cli.api.families import Families
+    from cluseq_cli.api.models import save_model, with_separator
+    from cluseq_cli.api.rivals import cluster_by_method
 
     families = cluster_by_method(records.texts, fitted, workers)
     evaluation = judge.evaluate(truth, families.clustering)
     # Files come first, so that they are there even if a reader of standard output leaves early.
     _write_members(extras, output, inputs, records, families)
     if extras.save_model and isinstance(families, Families):
-        save_model(families.model, settings, extras.save_model)
+        save_model(with_separator(families.model, settings.tokens.separator), extras.save_model)
     if extras.html:
         from cluseq_cli.writing.page import write_cluster_page
 
-        write_cluster_page(extras.html, paths, _page(records, families), truth, evaluation)
+        write_cluster_page(
+            extras.html, paths, _page(records, families, inputs.preset.letters), truth, evaluation
+        )
     judge.write_report(evaluation, output)
     output.write(
         assignment_table(
             records, families.clustering, sources=inputs.several, descriptions=extras.descriptions
         )
     )
-    close_run(Tally.of(families.clustering), parameters_in_force(fitted), evaluation, extras.run_summary)
+    parameters = parameters_in_force(fitted, families.is_random)
+    close_run(Tally.of(families.clustering), parameters, evaluation, extras.run_summary)
     judge.conclude(evaluation)
 
 
-def _page(records: "Records", families: "Families | Groups") -> "ClusterPage":
-    from cluseq_cli.clustering.admission import admission_of
-    from cluseq_cli.clustering.rivals import Groups
-    from cluseq_cli.writing.page import LETTERS, ClusterPage
+def _page(records: "Records", families: "Families | Groups", letters: str | None) -> "ClusterPage":
+    from cluseq_cli.api.rivals import Groups
+    from cluseq_cli.writing.page import ClusterPage
 
     if isinstance(families, Groups):
         return ClusterPage(records, families.clustering, families.marks())
     model = families.model
-    letters = None if model.tokens.tokens == "words" else LETTERS.get(model.preset)
-    return ClusterPage(records, families.clustering, families.marks(), *admission_of(model), letters)
+    thresholds = model.rule.thresholds(model)
+    return ClusterPage(
+        records, families.clustering, families.marks(), thresholds, model.rule.admission, letters
+    )
 
 
 def _write_members(
@@ -159,7 +163,7 @@ def _write_members(
     from cluseq_cli.writing.summaries import choose_representatives, summary_table
 
     clustering = families.clustering
-    record_format = written.record_format_of(records, inputs.layout, inputs.preset)
+    record_format = written.record_format_of(records, inputs.layout, inputs.preset.extension)
     if extras.summary or extras.representatives:
         chosen = choose_representatives(clustering, families.sequence_of)
     if extras.summary:

@@ -1,13 +1,13 @@
 """`cluseq compare`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
+from cluseq_cli.commands.compare_question import Question
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
 from cluseq_cli.commands.parts import Decorator, bundle, command, only_for, option, was_given
@@ -18,7 +18,7 @@ from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import MEASURES, RIVALS
 
 if TYPE_CHECKING:
-    from cluseq_cli.core.workers import Workers
+    from cluseq_cli.runtime.workers import Workers
 
 METHODS = ("cluseq", "cluseq-paper", "stc", *RIVALS)
 PAIRWISE = "One measure, pair by pair"
@@ -30,15 +30,6 @@ _FORMATS = {  # of each view, with the default first
     "explain": ("tsv", "json", "dot"),
 }
 _EXTENSIONS = {".json": "json", ".phy": "phylip", ".phylip": "phylip", ".dot": "dot", ".gv": "dot"}
-
-
-@dataclass(frozen=True)
-class Question:
-    view: str  # a key of _FORMATS
-    methods: tuple[str, ...]  # only the measure, in a pairwise view
-    sample: int | None
-    ids: tuple[str, ...]
-    html: str | None
 
 
 def _methods(text: str) -> tuple[str, ...]:
@@ -125,10 +116,10 @@ def _views(**helps: str) -> Sequence[Decorator]:
 @rival_options
 @setting.tree_options
 @setting.paper_options
+@setting.preset_option
 @bundle(
     "settings",
     Settings,
-    setting.preset_option,
     setting.granularity_option,
     setting.clusters_option,
     options.seed_option,
@@ -155,7 +146,7 @@ def compare(
     Example: cluseq compare proteins.fasta --newick --measure smith-waterman > tree.nwk
     """
     from cluseq_cli.commands import compare_views as views
-    from cluseq_cli.pst.model_file import is_model
+    from cluseq_cli.model.file import is_model
 
     output = _in_format_of(question.view, output)
     check_method_options(question.methods, linking=question.view in ("methods", "newick"))

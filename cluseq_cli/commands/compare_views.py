@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluseq_cli.commands.compare import Question
+from cluseq_cli.api.inputs import tokenizer_of
+from cluseq_cli.api.models import load_model
+from cluseq_cli.api.trials import run_trials, sample_of
+from cluseq_cli.commands.compare_question import Question
 from cluseq_cli.commands.judging import Judge
 from cluseq_cli.commands.opening import open_inputs
 from cluseq_cli.commands.options import Output
@@ -16,12 +19,9 @@ from cluseq_cli.commands.settings import TREE_OPTIONS
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.core.wording import counted, quoted
-from cluseq_cli.core.workers import Workers
-from cluseq_cli.evaluation.trials import run_trials, sample_of
 from cluseq_cli.evaluation.truth import Truth
 from cluseq_cli.measures.pairs import Pairs, compare_all, compare_corpus, require_room
-from cluseq_cli.pst.model_file import read_model
-from cluseq_cli.tokenizing.tokenize import tokenize
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.writing import comparisons
 from cluseq_cli.writing.files import open_output
 from cluseq_cli.writing.matrix import pair_tables, write_matrix
@@ -84,7 +84,7 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
 
 
 def pairs_of_records(chosen: Chosen, question: Question, workers: Workers) -> Compared:
-    corpus = tokenize(chosen.texts, chosen.settings.preset, chosen.settings.tokens)
+    corpus = tokenizer_of(chosen.settings).tokenize(chosen.texts, workers=workers)
     pairs = compare_corpus(corpus, question.methods[0], chosen.settings, workers)
     return Compared(chosen.names, corpus.sequence_of, pairs)
 
@@ -97,7 +97,7 @@ def pairs_of_models(paths: Sequence[str], question: Question, workers: Workers) 
             "models can be compared only by --pairs, --matrix or --newick, with --measure kl or variational"
         )
     only_for("records, not to models", False, "sample", "preset", *TREE_OPTIONS)
-    models = list(map(read_model, paths))
+    models = list(map(load_model, paths))
     ids = [name for model in models for name in model.names]
     names = _names(ids, [path for path, model in zip(paths, models, strict=True) for _ in model.names])
     kept = _with_ids(names, ids, question.ids)
@@ -137,7 +137,8 @@ def write_explanation(chosen: Chosen, output: Output) -> None:
         raise CluseqError(
             f"--explain takes two records, not {len(chosen.texts):,}; choose them with --id A --id B"
         )
-    corpus = tokenize(chosen.texts, chosen.settings.preset, replace(chosen.settings.tokens, strand="forward"))
+    as_given = replace(chosen.settings, tokens=replace(chosen.settings.tokens, strand="forward"))
+    corpus = tokenizer_of(as_given).tokenize(chosen.texts)
     directions = []
     for one, other in (0, 1), (1, 0):
         referring, referred = (corpus.sequences.at(corpus.sequence_of[record]) for record in (one, other))

@@ -18,7 +18,6 @@ def word_tokens(stemmer: str | None, language: str, stop_words: str | None) -> T
         raise CluseqError(f"the Paice/Husk stemmer is for English, not for {language}")
     is_as_published = given.get("method") == "paper" and language == "english"
     return TokenOptions(
-        tokens="words",
         stemmer=stemmer or ("paice-husk" if is_as_published else "snowball"),
         language=language,
         stop_words=None if stop_words is None else _read_stop_words(stop_words, given["encoding"]),

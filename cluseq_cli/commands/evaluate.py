@@ -23,7 +23,7 @@ def evaluate(table: str, output: Output, by_name: bool, judge: Judge, encoding: 
 
     Example: cluseq evaluate members.tsv --labels pfam.tsv --min purity=0.95
     """
-    from cluseq_cli.core.memory import ARRAY_ROOM, make_room
+    from cluseq_cli.runtime.memory import ARRAY_ROOM, make_room
 
     make_room(ARRAY_ROOM)
     from cluseq_cli.reading.assignments import read_assignments

@@ -14,7 +14,7 @@ from cluseq_cli.core.paths import extension
 from cluseq_cli.core.wording import counted, quoted
 
 if TYPE_CHECKING:
-    from cluseq_cli.pst.model import Model
+    from cluseq_cli.model.model import Model
     from cluseq_cli.writing.tables import Table
 
 log = logging.getLogger(__name__)
@@ -37,17 +37,15 @@ def inspect(
 
     Example: cluseq inspect families.pst --tree 3 --dot | dot -Tsvg > tree.svg
     """
-    from cluseq_cli.core.memory import KERNEL_ROOM, make_room
+    from cluseq_cli.runtime.memory import KERNEL_ROOM, make_room
 
     make_room(KERNEL_ROOM)
-    from cluseq_cli.clustering.presets import engine_of
-    from cluseq_cli.pst.model_file import read_model
+    from cluseq_cli.api.models import load_model
 
     dot = dot or extension(output.path) in (".dot", ".gv")
     only_for("--dot", dot, "nodes")
     only_for("tables, not to --dot", not dot, "context", "chosen_format")
-    model = read_model(model_path)
-    engine = engine_of(model)
+    model = load_model(model_path)
     trees, symbols = counted(len(model.names), "tree"), counted(len(model.alphabet) - 1, "symbol")
     log.info("%s of depth %d over %s, for --preset %s", trees, model.parameters.depth, symbols, model.preset)
     shown = model if name is None else _only(model, name)
@@ -57,7 +55,7 @@ def inspect(
         output.write_parts(_next_symbol_tables(shown, context))
     else:
         # Marks set a tree apart from the rest, so they come from the whole model.
-        marks = dict(zip(model.names, engine.describe(model), strict=True))
+        marks = dict(zip(model.names, model.rule.describe(model), strict=True))
         output.write(_tree_table(shown, [marks[name] for name in shown.names]))
 
 
@@ -70,17 +68,16 @@ def _only(model: "Model", name: str) -> "Model":
 
 
 def _tree_table(model: "Model", marks: list[list[str]]) -> "Table":
-    from cluseq_cli.clustering.admission import admission_of
-    from cluseq_cli.pst.views import tree_sizes
+    from cluseq_cli.model.views import tree_sizes
     from cluseq_cli.writing.tables import Text
 
     sizes = {"records": model.sizes, **tree_sizes(model)}
-    thresholds = admission_of(model).thresholds
+    thresholds = model.rule.thresholds(model)
     return {"cluster": model.names, **sizes, "threshold": thresholds, "marks": Text(marks, "; ")}
 
 
 def _next_symbol_tables(model: "Model", context: str) -> Iterator["Table"]:
-    from cluseq_cli.pst.views import context_symbols, next_symbols
+    from cluseq_cli.model.views import context_symbols, next_symbols
     from cluseq_cli.writing.tables import Text
 
     if not model.names:
@@ -97,7 +94,7 @@ def _next_symbol_tables(model: "Model", context: str) -> Iterator["Table"]:
 
 
 def _draw(model: "Model", most: int, path: str) -> None:
-    from cluseq_cli.pst.views import commonest_nodes
+    from cluseq_cli.model.views import commonest_nodes
     from cluseq_cli.writing.dot import Edge, Node, write_dot
     from cluseq_cli.writing.files import open_output
 

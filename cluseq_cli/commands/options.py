@@ -15,7 +15,7 @@ from cluseq_cli.core.paths import extension
 from cluseq_cli.core.settings import DEFAULT_ENCODING, STANDARD_STREAM, DocumentOptions, ReadOptions
 
 if TYPE_CHECKING:
-    from cluseq_cli.core.workers import Workers
+    from cluseq_cli.runtime.workers import Workers
     from cluseq_cli.writing.tables import Table
 
 OUTPUTS, READING, RUNNING = "More output", "Reading", "Running"
@@ -78,15 +78,15 @@ def _read_options(
 
 
 def _workers(threads: int | None, scheduler: str | None) -> "Workers":
-    from cluseq_cli.core.memory import KERNEL_ROOM, make_room
-    from cluseq_cli.core.workers import Workers
+    from cluseq_cli.runtime.memory import KERNEL_ROOM, make_room
+    from cluseq_cli.runtime.workers import Workers
 
     make_room(KERNEL_ROOM)
     if bar := progress_bar():
         click.get_current_context().call_on_close(bar.hide)
     if not scheduler:
         return Workers(threads, bar)
-    from cluseq_cli.core.dask_workers import DaskWorkers
+    from cluseq_cli.runtime.dask_workers import DaskWorkers
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults reach the user as one message
     workers = DaskWorkers(scheduler, threads, bar)

@@ -10,7 +10,7 @@ import click
 
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
-from cluseq_cli.commands.closing import Tally, close_run, token_parameters
+from cluseq_cli.commands.closing import Tally, close_run
 from cluseq_cli.commands.documents import document_options
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output
@@ -22,10 +22,10 @@ from cluseq_cli.core.wording import counted
 if TYPE_CHECKING:
     import numpy as np
 
-    from cluseq_cli.core.workers import Workers
     from cluseq_cli.evaluation.truth import Labeller, Truth
-    from cluseq_cli.pst.model import Model
+    from cluseq_cli.model.model import Model
     from cluseq_cli.reading.inputs import RecordSource
+    from cluseq_cli.runtime.workers import Workers
     from cluseq_cli.writing.tables import Table
 
 _ROWS_IN_MEMORY = 1_000_000  # with --all, batches are cut to about this many pairs
@@ -53,7 +53,7 @@ class _Stream:
     truth: "Truth | None" = None
 
     def tables(self, inputs: "RecordSource", rows: Rows, workers: "Workers") -> Iterator["Table"]:
-        from cluseq_cli.clustering.pipeline import score_texts
+        from cluseq_cli.api.models import score_texts
         from cluseq_cli.writing.assignments import assignment_table
 
         rows_per_record = max(len(self.model.names), 1) if rows.every_pair else 1
@@ -117,20 +117,19 @@ def score(
     """
     import numpy as np
 
-    from cluseq_cli.commands.opening import open_inputs
+    from cluseq_cli.api.models import load_model, open_for
+    from cluseq_cli.commands.opening import check_opened, check_reading_options
     from cluseq_cli.core.clustering import Clustering
-    from cluseq_cli.pst.model_file import read_model
 
-    model = read_model(model_path)
-    asked = Settings(
-        model.preset, tokens=replace(model.tokens, separator=separator or model.tokens.separator)
-    )
-    inputs, fitted = open_inputs(paths, asked, reading, of_model=True)
+    model = load_model(model_path)
+    check_reading_options(Settings(model.preset))
+    inputs, model = open_for(model, paths, reading, separator)
+    check_opened(inputs)
     if (bar := progress_bar()) and not (output.path == STANDARD_STREAM and sys.stdout.isatty()):
         bar.follow("scoring", inputs.bytes_read, inputs.size())
     labeller = judge.labeller(inputs.paths, reading.encoding)
     places = bool(labeller or run_summary or not rows.every_pair)
-    stream = _Stream(replace(model, tokens=fitted.tokens), labeller, places)
+    stream = _Stream(model, labeller, places)
     output.write_parts(stream.tables(inputs, rows, workers))
     if not places:
         records, trees = counted(stream.records, "record"), counted(len(model.names), "tree")
@@ -142,7 +141,8 @@ def score(
         placed = replace(Clustering.from_labels(labels, np.zeros(len(labels))), names=model.names)
         evaluation = judge.evaluate(stream.truth, placed, by_name=True)
     judge.write_report(evaluation, output)
-    parameters = {"model": model_path, "preset": model.preset, **token_parameters(fitted)}
+    parameters = {"model": model_path, "preset": model.preset, **model.tokenizer.options}
+    parameters.pop("stop_words", None)  # the model's own, and hundreds
     tally = Tally(stream.records, model.names, np.array(stream.sizes).tolist())
     close_run(tally, parameters, evaluation, run_summary)
     judge.conclude(evaluation)

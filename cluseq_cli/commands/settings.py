@@ -3,16 +3,18 @@
 import logging
 import math
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
 import click
 
-from cluseq_cli.commands.documents import WORD_OPTIONS, WORDS, document_options, word_options, word_tokens
+from cluseq_cli import presets
+from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
 from cluseq_cli.commands.options import READING, RUNNING, reading_options
 from cluseq_cli.commands.parts import bundle, only_for, option, regex, together
-from cluseq_cli.core.settings import GRANULARITIES, PRESETS, PaperOptions, TokenOptions, TreeOptions
+from cluseq_cli.core.records import Layout
+from cluseq_cli.core.settings import AUTO, GRANULARITIES, PaperOptions, TokenOptions, TreeOptions
 
 TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
 TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
@@ -34,11 +36,25 @@ def _size(text: str) -> int:
     return size
 
 
-def _word_tokens(
-    tokens: TokenOptions, unit: str | None, stemmer: str | None, language: str, stop_words: str | None
+def _token_options(
+    strand: str,
+    separator: str | None,
+    masks: tuple[str, ...],
+    stemmer: str | None,
+    language: str,
+    stop_words: str | None,
 ) -> TokenOptions:
-    only_for("--tokens words", unit, *WORD_OPTIONS)
-    return word_tokens(stemmer, language, stop_words) if unit else tokens
+    return replace(
+        word_tokens(stemmer, language, stop_words), strand=strand, separator=separator, masks=masks
+    )
+
+
+def _preset(preset: str, unit: str | None) -> str:
+    """`--tokens words` is another way to ask for that preset."""
+    if unit and preset != AUTO:
+        is_prose = {Layout.LINES, Layout.DOCUMENTS}.issuperset(presets.preset_named(preset).layouts)
+        only_for("--preset text", is_prose, "unit")
+    return unit or preset
 
 
 def _tree_options(
@@ -63,11 +79,22 @@ class Number(click.FloatRange):
         return number if math.isfinite(number) else self.fail(f"{value} is not a finite number", param, ctx)
 
 
-preset_option = option(
-    "--preset",
-    type=click.Choice(["auto", *PRESETS]),
-    default="auto",
-    help="The kind of input. Default: auto, which goes by the content.",
+preset_option = bundle(
+    "preset",
+    _preset,
+    option(
+        "--preset",
+        type=click.Choice([AUTO, *presets.NAMES]),
+        default=AUTO,
+        help="The kind of input. Default: auto, which goes by the content.",
+    ),
+    option(
+        "--tokens",
+        "unit",
+        type=click.Choice(["words"]),
+        section=WORDS,
+        help="The same as --preset words: read documents as `stc` does, with stemmed words as the symbols.",
+    ),
 )
 granularity_option = option(
     "--granularity",
@@ -89,9 +116,9 @@ separator_option = option(
     help="What parts the events on a line. Default: white space.",
 )
 
-_token_options = bundle(
+_tokens = bundle(
     "tokens",
-    lambda strand, separator, masks: TokenOptions(strand=strand, separator=separator, masks=masks),
+    _token_options,
     option(
         "--strand",
         type=click.Choice(["both", "forward"]),
@@ -109,21 +136,10 @@ _token_options = bundle(
         section=READING,
         help="A variable part of log lines, beside those found anyway; repeatable.",
     ),
-)
-_word_token_options = bundle(
-    "tokens",
-    _word_tokens,
-    option(
-        "--tokens",
-        "unit",
-        type=click.Choice(["words"]),
-        section=WORDS,
-        help="Read documents and folders as `stc` does, with stemmed words as the symbols.",
-    ),
     word_options,
 )
 # How files become symbols: the arguments `reading` and `tokens`. Each bundle takes the one before it.
-record_options = together(document_options, reading_options, _token_options, _word_token_options)
+record_options = together(document_options, reading_options, _tokens)
 tree_options = bundle(
     "tree",
     _tree_options,

@@ -59,7 +59,7 @@ def simulate(
 
     Example: cluseq simulate trees --clusters 10 --labels truth.tsv > data.txt
     """
-    from cluseq_cli.core.memory import ARRAY_ROOM, KERNEL_ROOM, make_room
+    from cluseq_cli.runtime.memory import ARRAY_ROOM, KERNEL_ROOM, make_room
     from cluseq_cli.writing.files import open_output
 
     make_room(KERNEL_ROOM if kind == "trees" else ARRAY_ROOM)

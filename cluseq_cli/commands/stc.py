@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +10,7 @@ import click
 from cluseq_cli.commands import options
 from cluseq_cli.commands import settings as setting
 from cluseq_cli.commands.closing import Tally, close_run
-from cluseq_cli.commands.documents import WORDS, document_options, word_options, word_tokens
+from cluseq_cli.commands.documents import WORD_OPTIONS, WORDS, document_options, word_options, word_tokens
 from cluseq_cli.commands.judging import Judge, judging_options
 from cluseq_cli.commands.options import Output, Views
 from cluseq_cli.commands.parts import OUTPUT, bundle, command, only_for, option, paths_of
@@ -113,10 +113,10 @@ def stc(
 
     Example: cluseq stc pages/ --summary topics.tsv > members.tsv
     """
-    from cluseq_cli.core.memory import ARRAY_ROOM, make_room, reuse_freed_memory
+    from cluseq_cli.runtime.memory import ARRAY_ROOM, make_room, reuse_freed_memory
 
     make_room(ARRAY_ROOM)
-    from cluseq_cli.reading.documents import read_documents
+    from cluseq_cli.api.topics import find_topics, read_documents
     from cluseq_cli.writing.files import check_outputs
 
     only_for("--method default", settings.method == "default", "granularity")
@@ -126,8 +126,7 @@ def stc(
     if listing.wanted:
         _write_listing(listing, found, settings, output)
         return
-    from cluseq_cli.core.workers import Workers
-    from cluseq_cli.stc.topics import find_topics
+    from cluseq_cli.runtime.workers import Workers
 
     if len(found.records) == 1 and not documents.lines:
         log.warning("there is only one document; --lines makes one of each line")
@@ -141,8 +140,19 @@ def stc(
         page = ClusterPage(found.records, topics.clustering, topics.phrases)
         write_cluster_page(extras.html, paths, page, truth, evaluation)
     _write_topics(extras, output, found, topics)
-    close_run(Tally.of(topics.clustering), asdict(settings), evaluation, extras.run_summary)
+    close_run(Tally.of(topics.clustering), _parameters(settings), evaluation, extras.run_summary)
     judge.conclude(evaluation)
+
+
+def _parameters(settings: TopicSettings) -> dict[str, object]:
+    """List only those that had a say."""
+    granularity = settings.granularity if settings.method == "default" else None
+    chosen = {"method": settings.method, "granularity": granularity, "clusters": settings.clusters}
+    return (
+        chosen
+        | {"query": settings.query or None}
+        | {name: getattr(settings.tokens, name) for name in WORD_OPTIONS}
+    )
 
 
 def _write_topics(extras: Views, output: Output, found: "Documents", topics: "Topics") -> None:
@@ -182,19 +192,21 @@ def _write_listing(listing: Listing, found: "Documents", settings: TopicSettings
     from cluseq_cli.stc.collection import Collection
     from cluseq_cli.stc.drawing import branches
     from cluseq_cli.stc.search import search
+    from cluseq_cli.tokenizing.words import WordTokens
     from cluseq_cli.writing import phrases
     from cluseq_cli.writing.files import open_output
 
     ids, texts = found.records.ids, found.records.texts
+    tokens = WordTokens().with_options(settings.tokens)
     if listing.search:
-        hits = list(search(texts, listing.search, settings.tokens))
+        hits = list(search(texts, listing.search, tokens))
         output.write(phrases.hit_table(found, hits))
         log.info(
             "%s in %s", counted(len(hits), "hit"), counted(len({hit.document for hit in hits}), "document")
         )
     elif listing.base_clusters:
-        output.write(phrases.base_cluster_table(ids, Collection.of(texts, settings.tokens, settings.query)))
+        output.write(phrases.base_cluster_table(ids, Collection.of(texts, tokens, settings.query)))
     else:
-        tree = branches(texts, settings.tokens, characters=listing.characters)
+        tree = branches(texts, tokens, characters=listing.characters)
         with open_output(output.path) as stream:
             phrases.write_suffix_tree(stream, tree, ids)

@@ -1,1 +1,1 @@
-"""What every stage shares: the types that carry data, the kernel decorator and the ordered map."""
+"""What every stage shares: the types that carry data, errors and limits."""

@@ -12,6 +12,7 @@ class Layout(StrEnum):
 
     SEQUENCES = "sequences"
     LINES = "lines"
+    LOG = "a log"  # lines, of which a record may have several
     EVENT_TABLE = "a table of events"
     ACCESS_LOG = "an access log"
     DOCUMENTS = "documents"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-PRESETS = ("protein", "dna", "text", "events", "log")
+AUTO = "auto"  # in place of a preset: go by the content
 GRANULARITIES = ("fine", "normal", "coarse")
 STANDARD_STREAM = "-"  # as a path
 DEFAULT_ENCODING = "utf-8-sig"
@@ -35,9 +35,8 @@ LINKAGES = ("average", "single", "complete")
 
 @dataclass(frozen=True)
 class TokenOptions:
-    """How records become symbols. A model keeps these, so that `score` reads records the same way."""
+    """How records become symbols. A preset's tokenizer takes those that it has a field for."""
 
-    tokens: str | None = None  # "words" in place of the preset's own symbols
     strand: str = "both"  # or "forward"
     separator: str | None = None  # between events; None is any white space
     masks: tuple[str, ...] = ()  # patterns for the variable parts of log lines
@@ -88,7 +87,7 @@ class RivalOptions:
 
 @dataclass(frozen=True)
 class Settings:
-    preset: str
+    preset: str  # a name; AUTO until the input has been seen
     method: str = "cluseq"
     granularity: str = "normal"
     clusters: int | None = None
@@ -114,4 +113,4 @@ class TopicSettings:
     granularity: str = "normal"
     clusters: int | None = None
     query: str = ""
-    tokens: TokenOptions = TokenOptions(tokens="words")
+    tokens: TokenOptions = TokenOptions()

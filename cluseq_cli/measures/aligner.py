@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.kernels import inner, kernel
-from cluseq_cli.core.lanes import (
+from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import (
     LANES,
     Vector,
     filled,

@@ -6,10 +6,11 @@ import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.lanes import LANES
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.measures.aligner import Scoring, alignment_scores, blosum62, needs_wide_sums, scoring
 from cluseq_cli.measures.table import Comparer, Tile
+from cluseq_cli.runtime.lanes import LANES
+from cluseq_cli.tokenizing import proteins
 
 # The papers name no scores. These are the usual ones for DNA, and serve sessions too: with cheap gaps, short
 # alphabets align by chance. Proteins get those of BLAST.
@@ -30,7 +31,7 @@ def _comparer(
 ) -> Comparer:
     options = settings.rivals
     substitution: np.ndarray | tuple[int, int]
-    if settings.preset == "protein" and options.match is None and options.mismatch is None:
+    if alphabet == proteins.ALPHABET and options.match is None and options.mismatch is None:
         substitution, (opening, extension) = blosum62(alphabet), _BLOSUM_GAPS
     else:
         match = options.match or _MATCH

@@ -9,10 +9,10 @@ import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.measures.table import Comparer, Tile
 from cluseq_cli.measures.words import words_of
+from cluseq_cli.runtime.kernels import inner, kernel
 
 _NOWHERE = -1
 

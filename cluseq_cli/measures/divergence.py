@@ -11,16 +11,16 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.settings import Settings
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures.table import Comparer, Tile
+from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Forest, Members
-from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.nodes import summed
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict
+from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.workers import Workers
 
 # A record's own frequencies are noise, so the root leans on the background. Contexts lean on it very little,
 # or all ordinary records would lie closer to each other than to their relatives.
@@ -45,7 +45,7 @@ def between_models(
 
     All are read in one alphabet, against the mean background and by the parameters of the shallowest.
     """
-    if len({(model.preset, model.tokens.tokens, model.parameters.classes) for model in models}) > 1:
+    if len({(model.preset, model.parameters.classes) for model in models}) > 1:
         raise CluseqError("the models read different kinds of symbols; build them with one preset and method")
     unknown = models[0].alphabet[0]
     alphabet = (unknown, *sorted({symbol for model in models for symbol in model.alphabet[1:]}))

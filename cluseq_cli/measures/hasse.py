@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.measures.table import Comparer, Tile
+from cluseq_cli.runtime.kernels import inner, kernel
 
 NEVER = -1  # the distance of a pair that does not occur in that order
 _START, _END, _FIRST_KIND = 1, 2, 3  # a *kind* numbers a mark or a symbol within the referred sequence

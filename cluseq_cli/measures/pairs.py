@@ -9,11 +9,11 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.memory import usable_memory
 from cluseq_cli.core.ragged import batches_by_cost, offsets_of
 from cluseq_cli.core.settings import Settings
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures.table import MEASURES, Comparer, Measure, Side, Tile
+from cluseq_cli.runtime.memory import usable_memory
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.tokenizing.dna import on_strands
 
 # Pairs are compared in tiles, a band of sequences against a band, which share their set-up.

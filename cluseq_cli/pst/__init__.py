@@ -1,1 +1,1 @@
-"""The probabilistic suffix tree: counting, estimating, scoring, pruning and the model file."""
+"""The probabilistic suffix tree: counting, estimating, scoring and pruning."""

@@ -3,12 +3,12 @@
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import write_grams
+from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.workers import Workers
 
 _BATCH_SYMBOLS = 500_000
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of, spans
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.counting import grams_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import FREE, Tree, add_grams, new_tree, predict, slot_of
+from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.workers import Workers
 
 _TABLE_CELLS = 8_000_000  # grams times trees held at once
 _BATCH_SYMBOLS = 200_000

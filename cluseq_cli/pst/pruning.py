@@ -5,10 +5,10 @@ import numpy as np
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.core.settings import TreeOptions
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest
 from cluseq_cli.pst.nodes import Nodes, nodes_of, summed
 from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.runtime.workers import Workers
 
 ENTRY_BYTES = 12  # a key and a count, for a node or for a symbol after it
 _BATCH_GRAMS = 200_000

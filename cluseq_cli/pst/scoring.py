@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst.forest import Forest, Members
-from cluseq_cli.pst.model import Model
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import Tree, add_grams, predict, spare_tree, write_grams
+from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.workers import Workers
 
 STRETCH = 1 << 16  # symbols scored at a time, so that a chromosome needs no more memory than a gene
 _BATCH_SYMBOLS = 150_000
@@ -90,13 +88,6 @@ def score_pairs(
         rows = order[offsets[first] : offsets[stop]]
         scores[rows], segments[rows] = result
     return scores, segments
-
-
-def score_every_pair(model: Model, sequences: Sequences, workers: Workers) -> Clustering:
-    sequence, tree = np.indices((sequences.size, model.forest.size)).reshape(2, -1)
-    pairs = Members(sequence, tree, model.forest.size)
-    scores, segments = score_pairs(model.forest, model.estimator, sequences, pairs, workers)
-    return Clustering(sequences.size, model.names, sequence, tree, scores, segments).best_first()
 
 
 def _score_batch(

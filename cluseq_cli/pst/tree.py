@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.hashing import GOLDEN
-from cluseq_cli.core.kernels import inner, kernel
 from cluseq_cli.pst.parameters import Estimator
+from cluseq_cli.runtime.kernels import inner, kernel
 
 _DIRECT_BITS = 21  # grams of up to this many bits index the counts directly
 FREE = -1

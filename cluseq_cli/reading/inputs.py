@@ -9,7 +9,9 @@ from pathlib import Path
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import EVENT_SEPARATOR, Layout, Records
-from cluseq_cli.core.settings import STANDARD_STREAM, ReadOptions
+from cluseq_cli.core.settings import AUTO, STANDARD_STREAM, ReadOptions
+from cluseq_cli.presets import preset_named
+from cluseq_cli.presets.preset import Preset
 from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.notes import Notes
@@ -26,7 +28,7 @@ class RecordSource(ABC):
 
     paths: Sequence[str]
     several: bool  # an id alone may not tell where a record came from
-    preset: str
+    preset: Preset
     layout: Layout
     separator: str | None = None  # between events
 
@@ -57,11 +59,12 @@ class RecordSource(ABC):
 class DocumentInputs(RecordSource):
     """Documents, read as for `stc`."""
 
-    preset, layout = "text", Layout.DOCUMENTS
+    layout = Layout.DOCUMENTS
 
-    def __init__(self, paths: Sequence[str], options: ReadOptions) -> None:
+    def __init__(self, paths: Sequence[str], preset: Preset, options: ReadOptions) -> None:
         from cluseq_cli.reading.documents import read_documents
 
+        self.preset = preset
         found = read_documents(paths, options.documents, options.encoding)
         self.paths, self.several, self._records = found.files, found.several, found.records
 
@@ -75,7 +78,7 @@ class Inputs(RecordSource):
     def __init__(
         self,
         paths: Sequence[str],
-        preset: str = "auto",
+        preset: str = AUTO,
         options: ReadOptions | None = None,
         *,
         separator: str | None = None,
@@ -84,20 +87,21 @@ class Inputs(RecordSource):
         self.paths, self.several = paths, len(paths) > 1
         self._open: TextFile | None = None
         self._bytes_closed = 0
-        self._later = self._open_each(Recogniser(preset, options or ReadOptions(), separator, of_model))
+        chosen = None if preset == AUTO else preset_named(preset)
+        self._later = self._open_each(Recogniser(chosen, options or ReadOptions(), separator, of_model))
         self._first = next(self._later)
         self.preset, self.layout = self._first.preset, self._first.layout
         self.separator = (
             EVENT_SEPARATOR if self.layout in (Layout.EVENT_TABLE, Layout.ACCESS_LOG) else separator
         )
-        if preset == "auto":
-            log.info("using --preset %s, judging by %s", self.preset, place(self._first.file.path))
+        if not chosen:
+            log.info("using --preset %s, judging by %s", self.preset.name, place(self._first.file.path))
 
     def bytes_read(self) -> int:
         return self._bytes_closed + (self._open.bytes_read() if self._open else 0)
 
     def _noted(self, batches: Iterable[Records]) -> Iterator[Records]:
-        notes = Notes(self.layout == Layout.SEQUENCES, self.layout == Layout.LINES)
+        notes = Notes(self.layout == Layout.SEQUENCES, self.layout in (Layout.LINES, Layout.LOG))
         for records in batches:
             notes.add(records)
             yield records
@@ -117,7 +121,7 @@ class Inputs(RecordSource):
                 raise item.file.error(None, "it holds no records")
 
     def _like_the_first(self, item: Recognised) -> Recognised:
-        for one, other in ((self.preset, item.preset), (self.layout, item.layout)):
+        for one, other in ((self.preset.name, item.preset.name), (self.layout, item.layout)):
             if one != other:
                 raise CluseqError(
                     f"the inputs are of mixed kinds: {place(self._first.file.path)} looks like {one}, and "
@@ -126,14 +130,14 @@ class Inputs(RecordSource):
         return item
 
     def _open_each(self, recogniser: Recogniser) -> Iterator[Recognised]:
-        found = False
+        found, are_logs = False, recogniser.preset and Layout.LOG in recogniser.preset.layouts
         for path in self.paths:
             with open_text(path, recogniser.options.encoding) as file:
                 if file.head:
                     found, self._open = True, file
                     yield recogniser.recognise(file)
                     self._bytes_closed, self._open = self.bytes_read(), None
-                elif self.several and (recogniser.preset == "log" or has_log_name(path)):
+                elif self.several and (are_logs or has_log_name(path)):
                     log.warning("%s is empty", place(path))  # as a log is, just after it was rotated
                 else:
                     raise file.error(None, "it is empty")

@@ -67,27 +67,29 @@ def has_log_name(path: str) -> bool:
     return bool(_LOG_NAME.search(PurePath(path).name))
 
 
-def residue_kind(sequences: list[str]) -> str | None:
-    """Return protein or dna, whichever most sequences are; None where there are no letters to tell by."""
+def are_bases(sequences: list[str]) -> bool | None:
+    """Say whether most sequences are DNA and not protein; None where there are no letters to tell by."""
     counts = list(map(_letters_and_bases, _spread(sequences)))
     pooled = sum(letters for letters, _ in counts), sum(bases for _, bases in counts)
     telling = [pair for pair in counts if pair[0] >= TELLING_LENGTH] or [pooled]
-    votes = [_kind(*pair) for pair in telling if pair[0]]
-    return max(("protein", "dna"), key=votes.count) if votes else None
+    votes = [_are_bases(*pair) for pair in telling if pair[0]]
+    return max((False, True), key=votes.count) if votes else None
 
 
-def strangers(sequences: list[str], kind: str) -> list[int]:
+def strangers(sequences: list[str], of_bases: bool) -> list[int]:
     """List the sequences that are plainly not of this kind. A glance at its start clears nearly each one."""
-    is_protein, search = kind == "protein", _NO_BASE.search
+    search = _NO_BASE.search
     suspects = [
-        row for row, text in enumerate(sequences) if bool(search(text, 0, TELLING_LENGTH)) != is_protein
+        row for row, text in enumerate(sequences) if bool(search(text, 0, TELLING_LENGTH)) == of_bases
     ]
     counts = {row: _letters_and_bases(sequences[row]) for row in suspects}
-    return [row for row, pair in counts.items() if pair[0] >= TELLING_LENGTH and _kind(*pair) != kind]
+    return [
+        row for row, pair in counts.items() if pair[0] >= TELLING_LENGTH and _are_bases(*pair) != of_bases
+    ]
 
 
 def line_kind(file: TextFile) -> str:
-    """Return log, events or text."""
+    """Name the preset for a file of lines."""
     lines = sample_lines(file)
     unindented = [line for line in lines if not line[0].isspace()]
     if has_log_name(file.path) or most_match(_TIMESTAMP, unindented):
@@ -122,5 +124,5 @@ def _letters_and_bases(sequence: str) -> tuple[int, int]:
     return len(letters), len(letters) - len(letters.translate(None, b"ACGTU"))
 
 
-def _kind(letters: int, bases: int) -> str:
-    return "dna" if bases >= _DNA_SHARE * letters else "protein"
+def _are_bases(letters: int, bases: int) -> bool:
+    return bases >= _DNA_SHARE * letters

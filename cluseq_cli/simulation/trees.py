@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import batches_by_cost, offsets_of
 from cluseq_cli.core.wording import counted
+from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.simulation.sample import OUTLIER, Sample, equal_shares
 
 LARGEST_ALPHABET = 2_000  # a tree's tables grow with the square

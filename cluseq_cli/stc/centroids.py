@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
-from cluseq_cli.core.workers import Result, Workers
+from cluseq_cli.runtime.workers import Result, Workers
 from cluseq_cli.stc.vectors import Vectors
 
 # A member's cosine must pass this over the root of the topic's size, which is how chance falls.

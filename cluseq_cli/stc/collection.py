@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.stc.base_clusters import BaseClusters, find_base_clusters
 from cluseq_cli.stc.repeats import without_boilerplate
-from cluseq_cli.tokenizing.words import Words, split_words, terms_of
+from cluseq_cli.tokenizing.words import Words, WordTokens, split_words, terms_of
 
 # The default method takes phrases from the opening of each document, which says what it is about. Small
 # collections can afford more.
@@ -27,16 +26,16 @@ class Collection:
     words: Words
 
     @classmethod
-    def of(cls, documents: Sequence[str], options: TokenOptions, query: str = "") -> "Collection":
+    def of(cls, documents: Sequence[str], tokens: WordTokens, query: str = "") -> "Collection":
         """The words of the query, which all documents may hold, count as stop words."""
         texts = sorted(
             sorted(set(documents)), key=lambda text: zlib.crc32(text.encode(errors="surrogatepass"))
         )
         rank = {text: number for number, text in enumerate(texts)}
-        words = without_boilerplate(split_words(texts, options))
+        words = without_boilerplate(split_words(texts, tokens))
         if query:
             is_stop = words.is_stop.copy()
-            is_stop[terms_of(query, words, options)] = True
+            is_stop[terms_of(query, words, tokens)] = True
             words = replace(words, is_stop=is_stop)
         return cls(texts, np.array([rank[text] for text in documents], np.int64), words)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.stc.suffix_tree import SuffixTree
-from cluseq_cli.tokenizing.words import split_words, word_spans
+from cluseq_cli.tokenizing.words import WordTokens, split_words, word_spans
 
 _END_MARK = "$"
 _LONGEST_EDGE = 40  # symbols; the rest is left out, or the drawing would grow with the square of a text
@@ -23,9 +22,9 @@ class Branch(NamedTuple):
     documents: list[int]  # for a leaf: those that end with its suffix
 
 
-def branches(documents: Sequence[str], options: TokenOptions, *, characters: bool) -> list[Branch]:
+def branches(documents: Sequence[str], tokens: WordTokens, *, characters: bool) -> list[Branch]:
     """Over characters, each line is a string. Over words each sentence is, with its stop words."""
-    spelt, symbols, opens, owner = _characters(documents) if characters else _words(documents, options)
+    spelt, symbols, opens, owner = _characters(documents) if characters else _words(documents, tokens)
     if len(spelt) > limits.DRAWN_SYMBOLS:
         unit = "characters" if characters else "words"
         raise CluseqError(f"a tree over {len(spelt):,} {unit} is past the limit of {limits.DRAWN_SYMBOLS:,}")
@@ -58,9 +57,9 @@ class _Strings(NamedTuple):
     owner: np.ndarray
 
 
-def _words(documents: Sequence[str], options: TokenOptions) -> _Strings:
-    words = split_words(documents, options)
-    spelt = [text[start:stop] for text in documents for start, stop in word_spans(text)]
+def _words(documents: Sequence[str], tokens: WordTokens) -> _Strings:
+    words = split_words(documents, tokens)
+    spelt = [text[start:stop] for text in documents for start, stop in word_spans(text, tokens)]
     return _Strings(spelt, words.terms, words.opens, words.text_of)
 
 

@@ -64,7 +64,7 @@ class Speller:
 
     def _spell(self, text: int, first: int, stop: int) -> str:
         if text not in self._bounds:
-            self._bounds[text] = word_spans(self._texts[text]), array("q")
+            self._bounds[text] = word_spans(self._texts[text], self._words.tokens), array("q")
         spans, bounds = self._bounds[text]
         bounds.extend(chain.from_iterable(islice(spans, max(stop - len(bounds) // 2, 0))))
         written, start, end = self._texts[text], bounds[2 * first], bounds[2 * stop - 1]

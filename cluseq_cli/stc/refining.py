@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.stc import seeds
 from cluseq_cli.stc.centroids import SHORT_TERMS, Centroids
 from cluseq_cli.stc.vectors import Vectors

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.stc.suffix_tree import SuffixTree
-from cluseq_cli.tokenizing.words import split_words, word_spans
+from cluseq_cli.tokenizing.words import WordTokens, split_words, word_spans
 
 
 class Hit(NamedTuple):
@@ -21,9 +20,9 @@ class Hit(NamedTuple):
     stop: int
 
 
-def search(documents: Sequence[str], phrases: Sequence[str], options: TokenOptions) -> Iterator[Hit]:
+def search(documents: Sequence[str], phrases: Sequence[str], tokens: WordTokens) -> Iterator[Hit]:
     """Find each phrase, in any form with the same stems. Stop words must match like any others."""
-    words = split_words([*documents, *phrases], replace(options, stop_words=()))
+    words = split_words([*documents, *phrases], replace(tokens, stop_words=()))
     end = np.searchsorted(words.text_of, len(documents))
     tree = SuffixTree.build(words.terms[:end], words.opens[:end])
     for number, phrase in enumerate(phrases, len(documents)):
@@ -33,6 +32,6 @@ def search(documents: Sequence[str], phrases: Sequence[str], options: TokenOptio
         places = tree.find(words.terms[sought], words.opens[sought])
         places = places[words.text_of[places] == words.text_of[places + len(sought) - 1]]
         for document, its_places in groupby(places.tolist(), lambda place: int(words.text_of[place])):
-            spans = list(word_spans(documents[document]))
+            spans = list(word_spans(documents[document], tokens))
             for first in words.ordinals[list(its_places)]:
                 yield Hit(phrase, document, spans[first][0], spans[first + len(sought) - 1][1])

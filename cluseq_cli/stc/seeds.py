@@ -4,7 +4,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.ragged import batches_by_cost, group, rank_in_run, span_indices
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.stc.vectors import Vectors
 
 CONTEXT_TERMS = 20  # of each document, the strongest; the work grows with their square

@@ -8,13 +8,14 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters, numbered
 from cluseq_cli.core.settings import TopicSettings
-from cluseq_cli.core.workers import ONE_THREAD, Workers
+from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.naming import name_topics
 from cluseq_cli.stc.paper import merge_base_clusters
 from cluseq_cli.stc.refining import refine
 from cluseq_cli.stc.weighting import document_vectors
+from cluseq_cli.tokenizing.words import WordTokens
 
 _PAIRS_COUNT_BELOW = 50  # documents; among more, some two are always alike, and a topic needs three
 # A text with many copies joins no topic if less of its weight than this lies in terms that others have.
@@ -42,7 +43,7 @@ def find_topics(
 ) -> Topics:
     """Cluster texts, in which a blank line parts two blocks."""
     settings = settings or TopicSettings()
-    collection = Collection.of(documents, settings.tokens, settings.query)
+    collection = Collection.of(documents, WordTokens().with_options(settings.tokens), settings.query)
     if settings.method == "paper":
         base = collection.base_clusters()
         found = merge_base_clusters(base, settings.clusters)

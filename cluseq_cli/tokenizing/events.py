@@ -2,17 +2,22 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cluseq_cli.core.corpus import Corpus
-from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.runtime.workers import ONE_THREAD, Workers
+from cluseq_cli.tokenizing.tokenizer import Tokenizer
 from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
 
 
-def tokenize(
-    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
-) -> Corpus:
-    return corpus_of_tokens((split_events(text, options.separator) for text in texts), alphabet)
+@dataclass(frozen=True)
+class Events(Tokenizer):
+    separator: str | None = None  # None is any white space
+
+    def tokenize(
+        self, texts: Sequence[str], alphabet: Sequence[str] | None = None, workers: Workers = ONE_THREAD
+    ) -> Corpus:
+        return corpus_of_tokens((split_events(text, self.separator) for text in texts), alphabet)
 
 
 def split_events(session: str, separator: str | None) -> list[str]:

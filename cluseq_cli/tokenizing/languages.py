@@ -1,5 +1,6 @@
 """The stemmer and the stop words of each language."""
 
+import re
 from collections.abc import Sequence
 
 from cluseq_cli.core.settings import TokenOptions
@@ -37,13 +38,18 @@ def stop_words(options: TokenOptions) -> Sequence[str]:
     return get_stop_words(options.language)
 
 
-def stems(words: list[str], options: TokenOptions) -> list[str]:
+def elision(language: str) -> re.Pattern[str] | None:
+    """The article or pronoun that an apostrophe ties to the next word, on lines of one word each."""
+    return re.compile(r"(?m)^\w{1,5}'(?=\w{3})") if language in ("catalan", "french", "italian") else None
+
+
+def stems(words: list[str], stemmer: str, language: str) -> list[str]:
     """Stem words that are in lower case."""
-    if options.stemmer == "snowball":
+    if stemmer == "snowball":
         from Stemmer import Stemmer
 
-        return Stemmer(options.language, 0).stemWords(words)  # no cache: each word comes once
-    if options.stemmer == "paice-husk":
+        return Stemmer(language, 0).stemWords(words)  # no cache: each word comes once
+    if stemmer == "paice-husk":
         from cluseq_cli.tokenizing.paice_husk import stem
 
         return list(map(stem, words))

@@ -5,6 +5,7 @@ In a shape every value is `0`, except that a Unix time is `1`. No other digit is
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,183 +14,95 @@ from cluseq_cli.tokenizing.vocabulary import Numbered
 
 VALUE, UNIX_TIME = "0", "1"
 PHRASE = VALUE * 2  # in every alphabet but in no message: templates have it for a value of several words
-# What tells messages apart comes early, and these bounds keep the work on a huge record small.
-MOST_TOKENS = 160
-_MOST_CHARACTERS = 8000
-_KEY_CHARACTERS = 16  # enough of a field's name to tell what it holds
-
-_MONTH = (
-    "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
-    "|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
-)
-_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)"
-_DATE_WORD = rf"(?:{_MONTH}|{_WEEKDAY})(?=,? +(?:0|{_MONTH}))"
-_ZONE = r"(?:[AP]M|UTC|GMT|[A-Z]{1,2}[SDE]T(?<!GET|SET)(?<!TEST|POST|LOST|HOST|LAST|LIST))\b"
-_LEVELS = "trace debug verbose info information notice warn warning err error severe crit critical fatal"
-_LOUD_LEVEL = f"(?:{'|'.join(_LEVELS.upper().split())}|DBG|INF|WRN|FINE|FINER|FINEST|EMERG)"
-_ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
-
-# The fields of a header.
-_STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
-_TIME = rf"{_STAMP}(?>(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*)"
-_GROUP = r"(?:\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]|\{[\w.:-]++\})"  # a thread, a request or a level
-_LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
-_PROCESS = r"(?:[^\s:\[]++\[0\](?: \([^)]*+\))?|kernel):"
-_HOST_AND_TAG = rf"(?![A-Z][a-z]+ )[^\s:]++ (?:\w++\.{_ANY_LEVEL} )?\S+:(?= )"
-# A record that starts with its number may name its source in plain words, before its time.
-_NUMBERED = re.compile(r"0 (?:[a-z0][\w.-]*+ ){1,5}1 (?=.*[^\W\d])")
-_MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
-# Headers of the standard forms, which may name a host and a program in plain words.
-_ENVELOPE = "|".join(
-    [
-        rf"{_MONTH_STAMP}(?:(?:[^\s:\[]++ ){{1,3}}{_PROCESS}|{_HOST_AND_TAG})",  # RFC 3164
-        rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?>(?:{_GROUP})+))",  # RFC 5424
-        rf"0:0:0:0 {_HOST_AND_TAG}",  # an RFC 3339 time with its offset
-        rf"{_TIME} (?:[^\s:]++ )?{_PROCESS}",
-        r"0:0:0(?::0)? std(?:out|err) [FP](?= )",  # a container's stream
-        rf"0:[A-Z] {_TIME} [-*#.](?= )",  # a process with its role, and a mark for the level
-        rf"(?:{_TIME} +[VDIWEF] |(?:{_TIME} +)?[VDIWEF]/)[^:]{{1,40}}:",  # a letter for the level, and a tag
-        r'\S++ \S++ \S++ \[0:0:0:0 0\](?= ")',  # the common log format
-    ]
-)
-# Before its level a header holds no prose: names in capitals, and at most one other name.
-_BEFORE_LEVEL = (
-    rf"(?>(?:[ \t,:|@-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b|[A-Z](?=, \[))*)"
-)
-_LEVEL = (
-    rf"(?:{_BEFORE_LEVEL}(?:\w*Thread )?(?:[a-z][\w.@-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
-    rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
-    rf"|{_TIME} +(?:info|debug|warn)(?= )|{_ANY_LEVEL}[\t,]{_TIME}|[\[<]{_ANY_LEVEL} *[\]>])"
-)
-_LATE_FIELD = (
-    rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
-    r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
-    r"|(?<=\] )\([\w -]++\)(?= )|(?<=\] )0 0:0:0(?:,0)?|<0>(?= [^\W0])|[\w.:<>-]++(?= - )"
-    rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
-    r"|(?<=  )\w++(?=   )|[^\s@]*+@\S*+(?= [A-Z]++:))"  # a padded column; user@database
-)
-_HEADER = re.compile(
-    rf"\s*+(?P<envelope>{_ENVELOPE}|)(?: *+(?:{_LEVEL}|{_TIME})(?>(?:{_LATE_FIELD})*))?[ \t,:]*+"
-)
-
-# In a record of named fields these hold the message, and those after them say what happened too.
-_MESSAGE_KEYS = "msg|message|event|log|text|short_message|textPayload|@mt?"
-KIND_KEY = re.compile(rf"(?:^|[\W_])(?:{_MESSAGE_KEYS}|action|op|operation|type|kind|method)\W*$", re.I)
-_FIELDS = re.compile(r'\{\s*"|(?:"[^"]++" )?[\w.]+=|"[^"]++"$')
-_QUOTED = r'"((?>(?:[^"\\]++|\\.)*))"'
-_MESSAGE_FIELD = re.compile(
-    rf'(?<![\w.-])(?:({_MESSAGE_KEYS})(?:=|" ?: ?)|^(?=")){_QUOTED}|(?<![\w.-])msg=(\w++)(?= \w++=|$)', re.I
-)
-_BARE_VALUE = r"""[^\s,;=(){}\[\]<>"']++(?:\{[^{}]*+\}|(?![=({\[]))|<[^\s<>]*+>|(?=[,;]| \w+=| ?$)"""
-_WORD = r"[A-Za-z_][A-Za-z_.-]*+"
-_ARRAY = r"\[[^\[\]{}=]*+\]"
-_FIELD_VALUE = re.compile(
-    rf"""(=|" ?: ?|, \w++: (?=")|, ?\w++: ?(?={_WORD}(?:, ?\w++:|(?<!ed)(?:[>}}]|$)))"""
-    rf"""|(?<=\w):(?={_WORD}, ?\w++:))"""
-    rf"""(?:{_QUOTED}|'[^'\s]*+'|{_ARRAY}|(?<==)(?:{_BARE_VALUE})|(?:(?<=\w: )|(?<=\w:)){_WORD})"""
-)
-
-_HEX = "(?:0|[a-fA-F]{1,4})"
-_HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
-_LISTED = r"""['"]?[\w./-]++['"]?"""
-_WORDY_VALUE = re.compile(
-    rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
-    rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
-    r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
-    rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
-    r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
-)
-_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b(?!=))?"
-_ITEM = rf"""0{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
-_BETWEEN = r"[ ,:;|*#.+-]*+"
-_RUN = re.compile(
-    rf"(?:<(?=0 ))?{_ITEM}(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
-)
-# A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
-_QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))")
-# A structured logger writes a sentence and then its fields, of which all but the first may be optional.
-_ATTACHED_FIELDS = re.compile(
-    r"""([^={;]*?[\w.:] (?:[\w.-]++=[^\s,]*+|\{ ?"\w++": ?[^,{}]++))"""
-    r"""((?>(?: [\w.-]++=[^\s,]*+)*)|(?:, ?".*)?\})"""
-)
-_ATTACHED_VALUE = re.compile(r' [\w.-]++=0?(?= |$)|, ?"\w++": ?0')
-_REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1+")
-
-# Scripts written without spaces make words of their own, so that a name among them stands apart.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_MARKS = r"""!"#&'()*,.:;<=>?\[\\\]^`{|}""" + "\u2010-\u2027\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f"
-_PART = f"[^ 0{_MARKS}{_UNSPACED}]++"
-_PUNCTUATION = re.compile(f" ?[{_MARKS}][ {_MARKS}]*+")
-_TOKEN = re.compile(rf"{_PART}(?>(?:[.']{_PART})*)|0|{_PUNCTUATION.pattern}|[{_UNSPACED}]++")
 LETTER = re.compile(r"[^\W\d_]")
 
 
-def numbered_messages(shapes: Iterable[bytes]) -> tuple[Numbered, np.ndarray]:
-    """Return the tokens of the distinct messages, and which of those each shape holds."""
-    messages, message_of_shape = distinct(message_of(shape.decode()) for shape in shapes)
-    numbered = Numbered.of(map(tokens_of, messages))
-    return numbered._replace(tokens=[*numbered.tokens, PHRASE]), message_of_shape
+@dataclass(frozen=True)
+class Patterns:
+    # What tells messages apart comes early, and these two keep the work on a huge record small.
+    most_tokens: int
+    most_characters: int
+    key_characters: int  # enough of a field's name to tell what it holds
+    numbered: re.Pattern[str]  # a record's number and source, up to its Unix time
+    header: re.Pattern[str]  # its group `envelope` is the part that a standard prescribes
+    fields: re.Pattern[str]  # the start of a record of named fields
+    message_field: re.Pattern[str]  # groups: the key, a quoted message, a bare one
+    kind_key: re.Pattern[str]  # the name of a field that says what happened
+    field_value: re.Pattern[str]  # groups: what ends the key, and a quoted value
+    wordy_value: re.Pattern[str]  # a value without a digit
+    run: re.Pattern[str]  # several values that count as one
+    token: re.Pattern[str]
+
+    def numbered_messages(self, shapes: Iterable[bytes]) -> tuple[Numbered, np.ndarray]:
+        """Return the tokens of the distinct messages, and which of those each shape holds."""
+        messages, message_of_shape = distinct(self.message_of(shape.decode()) for shape in shapes)
+        numbered = Numbered.of(map(self.tokens_of, messages))
+        return numbered._replace(tokens=[*numbered.tokens, PHRASE]), message_of_shape
+
+    def message_of(self, shape: str) -> str:
+        """Drop the header, and the lines below the first (a stack trace), unless no word would be left."""
+        shape = shape[: self.most_characters].replace("\N{NO-BREAK SPACE}", " ")
+        if UNIX_TIME in shape and (numbered := self.numbered.match(shape)):
+            shape = f"{VALUE} {shape[numbered.end() :]}"
+        first_line, _, below = shape.replace(UNIX_TIME, VALUE).partition("\n")
+        message = self._without_header(first_line)
+        if not LETTER.search(message):
+            message = (
+                f"{message} {below}" if below else self._without_header(first_line, "envelope") or first_line
+            )
+        message = " ".join(message.split())
+        if self.fields.match(message):
+            named = self._named_message(message)
+            if LETTER.search(named):
+                return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
+        return message
+
+    def tokens_of(self, message: str) -> list[str]:
+        """Split a message into words, values, and punctuation with the spaces around it."""
+        if "=" in message or '"' in message or ", " in message:
+            message = self.field_value.sub(self._mask_field, message)
+        message = self.run.sub(VALUE, self.wordy_value.sub(VALUE, message))
+        return self.token.findall(message)[: self.most_tokens] or [VALUE]
+
+    def _without_header(self, line: str, part: str | int = 0) -> str:
+        header = self.header.match(line)
+        return line[header.end(part) :] if header else line
+
+    def _named_message(self, record: str) -> str:
+        """Return the name of a record's event and its message. Any further text is a detail."""
+        texts: dict[str, str] = {}
+        for key, quoted, bare in self.message_field.findall(record):
+            texts.setdefault(key.lower() or "msg", self._without_header(quoted or bare))
+        event = texts.pop("event", "")
+        return f"{event} {texts.get('msg') or texts.get('message') or next(iter(texts.values()), '')}"
+
+    def _mask_field(self, field: re.Match[str]) -> str:
+        key = field.string[max(field.start() - self.key_characters, 0) : field.end(1)]
+        # Where there is nothing but fields, a phrase may be the message under a name not known here.
+        # Not so a product with its version and details, such as a browser.
+        quoted = field[2] or ""
+        is_phrase = " " in quoted and not quoted.startswith(f"{VALUE} (") and self.fields.match(field.string)
+        return field[0] if is_phrase or self.kind_key.search(key) else field[1] + VALUE
 
 
-def message_of(shape: str) -> str:
-    """Drop the header, and the lines below the first, such as a stack trace, unless no word would be left."""
-    shape = shape[:_MOST_CHARACTERS].replace("\N{NO-BREAK SPACE}", " ")
-    if UNIX_TIME in shape and (numbered := _NUMBERED.match(shape)):
-        shape = f"{VALUE} {shape[numbered.end() :]}"
-    first_line, _, below = shape.replace(UNIX_TIME, VALUE).partition("\n")
-    message = _without_header(first_line)
-    if not LETTER.search(message):
-        message = f"{message} {below}" if below else _without_header(first_line, "envelope") or first_line
-    message = " ".join(message.split())
-    if _FIELDS.match(message):
-        named = _named_message(message)
-        if LETTER.search(named):
-            return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
-    return message
+@dataclass(frozen=True)
+class Outlining:
+    punctuation: re.Pattern[str]
+    run: re.Pattern[str]
+    qualifier: re.Pattern[str]
+    attached_fields: re.Pattern[str]  # groups: a sentence with its first field, and the other fields
+    attached_value: re.Pattern[str]
+    repeated_item: re.Pattern[str]  # group: the item
 
+    def outline_of(self, template: str) -> str:
+        """Reduce a template, written with values for slots, to what the form of the values leaves alone.
 
-def tokens_of(message: str) -> list[str]:
-    """Split a message into words, values, and punctuation with the spaces around it."""
-    if "=" in message or '"' in message or ", " in message:
-        message = _FIELD_VALUE.sub(_mask_field, message)
-    message = _RUN.sub(VALUE, _WORDY_VALUE.sub(VALUE, message))
-    return _TOKEN.findall(message)[:MOST_TOKENS] or [VALUE]
+        A value at the start goes, as a header would.
+        """
+        outline = self.run.sub(VALUE, self.qualifier.sub("", template).replace("[]", f"[{VALUE}]"))
+        if ("=" in outline or "{" in outline) and (fields := self.attached_fields.fullmatch(outline)):
+            outline = fields[1] + self.attached_value.sub("", fields[2])
+        return self.repeated_item.sub(r"\1", outline).removeprefix(f"{VALUE} ")
 
-
-def outline_of(template: str) -> str:
-    """Reduce a template, written with values for slots, to what does not depend on the form of the values.
-
-    A value at the start goes, as a header would.
-    """
-    outline = _RUN.sub(VALUE, _QUALIFIER.sub("", template).replace("[]", f"[{VALUE}]"))
-    if ("=" in outline or "{" in outline) and (fields := _ATTACHED_FIELDS.fullmatch(outline)):
-        outline = fields[1] + _ATTACHED_VALUE.sub("", fields[2])
-    return _REPEATED_ITEM.sub(r"\1", outline).removeprefix(f"{VALUE} ")
-
-
-def is_punctuation(token: str) -> bool:
-    return bool(_PUNCTUATION.match(token))
-
-
-def _without_header(line: str, part: str | int = 0) -> str:
-    header = _HEADER.match(line)
-    assert header  # every part of it is optional
-    return line[header.end(part) :]
-
-
-def _named_message(record: str) -> str:
-    """Return the name of a record's event and its message. Any further text is a detail."""
-    texts: dict[str, str] = {}
-    for key, quoted, bare in _MESSAGE_FIELD.findall(record):
-        texts.setdefault(key.lower() or "msg", _without_header(quoted or bare))
-    event = texts.pop("event", "")
-    return f"{event} {texts.get('msg') or texts.get('message') or next(iter(texts.values()), '')}"
-
-
-def _mask_field(field: re.Match[str]) -> str:
-    key = field.string[max(field.start() - _KEY_CHARACTERS, 0) : field.end(1)]
-    # Where there is nothing but fields, a phrase may be the message under a name not known here.
-    # Not so a product with its version and details, such as a browser.
-    quoted = field[2] or ""
-    is_phrase = " " in quoted and not quoted.startswith(f"{VALUE} (") and _FIELDS.match(field.string)
-    return field[0] if is_phrase or KIND_KEY.search(key) else field[1] + VALUE
+    def is_punctuation(self, token: str) -> bool:
+        return bool(self.punctuation.match(token))

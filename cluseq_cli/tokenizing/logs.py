@@ -7,7 +7,7 @@ share their shape with many others, so the finer rules of `log_messages` run onl
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from string import ascii_letters, digits
 
@@ -15,12 +15,12 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Corpus, distinct
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.interpreters import map_in_shares
-from cluseq_cli.core.kernels import kernel
 from cluseq_cli.core.ragged import offsets_of
-from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.core.workers import Workers
-from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, numbered_messages
+from cluseq_cli.runtime.interpreters import map_in_shares
+from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.workers import ONE_THREAD, Workers
+from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, Patterns
+from cluseq_cli.tokenizing.tokenizer import Tokenizer
 from cluseq_cli.tokenizing.vocabulary import corpus_of_parts
 
 _BATCH_LINES = 4096  # small enough to stay in the processor's cache
@@ -39,18 +39,29 @@ _ROLES[list(digits.encode())] = _LETTER | _DIGIT
 _ROLES[list(b"/\\")] |= _SLASH
 
 
-def tokenize(
-    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
-) -> Corpus:
-    masks = [_compile_mask(pattern) for pattern in options.masks]
-    batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
-    shapes, shape_of = distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
-    parts, places = zip(*map_in_shares(workers, numbered_messages, shapes, _FEWEST_SHAPES), strict=True)
-    corpus = corpus_of_parts(parts, alphabet)
-    firsts = offsets_of(np.array([len(part.lengths) for part in parts]))
-    message_of_shape = np.concatenate([first + place for first, place in zip(firsts, places, strict=False)])
-    sequence_of = corpus.sequence_of[message_of_shape[shape_of]]
-    return replace(corpus, sequence_of=sequence_of, weights=np.bincount(sequence_of, minlength=len(corpus)))
+@dataclass(frozen=True)
+class LogTokens(Tokenizer):
+    patterns: Patterns
+    masks: tuple[str, ...] = ()  # the user's own patterns for values
+
+    def tokenize(
+        self, texts: Sequence[str], alphabet: Sequence[str] | None = None, workers: Workers = ONE_THREAD
+    ) -> Corpus:
+        masks = [_compile_mask(pattern) for pattern in self.masks]
+        batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
+        shapes, shape_of = distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
+        parts, places = zip(
+            *map_in_shares(workers, self.patterns.numbered_messages, shapes, _FEWEST_SHAPES), strict=True
+        )
+        corpus = corpus_of_parts(parts, alphabet)
+        firsts = offsets_of(np.array([len(part.lengths) for part in parts]))
+        message_of_shape = np.concatenate(
+            [first + place for first, place in zip(firsts, places, strict=False)]
+        )
+        sequence_of = corpus.sequence_of[message_of_shape[shape_of]]
+        return replace(
+            corpus, sequence_of=sequence_of, weights=np.bincount(sequence_of, minlength=len(corpus))
+        )
 
 
 def shapes_of(texts: Iterable[str], masks: Sequence[re.Pattern[str]] = ()) -> list[bytes]:

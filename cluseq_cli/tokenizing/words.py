@@ -6,15 +6,17 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, repeat
+from typing import Self
 
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Corpus
 from cluseq_cli.core.ragged import offsets_of, span_indices
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 from cluseq_cli.tokenizing import languages
+from cluseq_cli.tokenizing.tokenizer import Tokenizer
 from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces. Each of their characters counts as a
@@ -29,7 +31,7 @@ _UNSPACED = (
     ("\U00020000", "\U0003ffff"),
 )
 # What no phrase crosses. A full stop inside "node.js" or a hyphen inside "e-mail" is none.
-_BREAK = r"""[.!?:;]["'”’)\]]*(?= )|(?<= )-+(?= )|[|…–—•·»。！？，、；：।؟]"""
+_BREAK = re.compile(r"""[.!?:;]["'”’)\]]*(?= )|(?<= )-+(?= )|[|…–—•·»。！？，、；：।؟]""")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 # What is left in snippets, posts and tickets without being words: links, common tags, entities, colour codes.
 _DEBRIS = re.compile(
@@ -38,6 +40,40 @@ _DEBRIS = re.compile(
 )
 _STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
 _BROKEN, _CHUNK_END = -1, -2
+
+
+@dataclass(frozen=True)
+class WordTokens(Tokenizer):
+    stemmer: str = TokenOptions.stemmer
+    language: str = TokenOptions.language
+    stop_words: tuple[str, ...] = ()
+    unspaced: tuple[tuple[str, ...], ...] = _UNSPACED  # ranges of characters: the first and the last
+    breaks: re.Pattern[str] = _BREAK
+    debris: re.Pattern[str] = _DEBRIS
+    elision: re.Pattern[str] | None = None  # dropped from the start of a word
+
+    def with_options(self, options: TokenOptions) -> Self:
+        return replace(
+            super().with_options(options),
+            stop_words=tuple(languages.stop_words(options)),
+            elision=languages.elision(options.language),
+        )
+
+    def tokenize(
+        self, texts: Sequence[str], alphabet: Sequence[str] | None = None, workers: Workers = ONE_THREAD
+    ) -> Corpus:
+        """Keep the stems of all but stop words, with an unknown symbol between sentences."""
+        words = split_words(texts, self)
+        if alphabet is None:
+            alphabet = ["", *(stem for stem in words.stems if not stem.endswith(_STOP_MARK))]
+        symbol_of = {stem: symbol for symbol, stem in enumerate(alphabet)}
+        symbol_of_term = np.array([symbol_of.get(stem, UNKNOWN) for stem in words.stems], np.int32)
+        kept = ~words.is_stop[words.terms]
+        text_of, sentence_of = words.text_of[kept], np.cumsum(words.opens)[kept]
+        gaps = np.flatnonzero((np.diff(sentence_of) > 0) & (np.diff(text_of) == 0)) + 1
+        symbols = np.insert(symbol_of_term[words.terms[kept]], gaps, UNKNOWN)
+        lengths = np.bincount(np.concatenate((text_of, text_of[gaps])), minlength=len(texts))
+        return corpus_of_symbols(symbols, lengths, alphabet)
 
 
 @dataclass(frozen=True)
@@ -51,6 +87,7 @@ class Words:
     text_count: int
     stems: tuple[str, ...]  # sorted
     is_stop: np.ndarray  # for each of `stems`
+    tokens: WordTokens  # which found them
 
     def only(self, kept: np.ndarray) -> "Words":
         """Keep the words that a mask picks. No phrase crosses the gap that the others leave."""
@@ -64,84 +101,68 @@ class Words:
         )
 
 
-def split_words(texts: Sequence[str], options: TokenOptions) -> Words:
+def split_words(texts: Sequence[str], tokens: WordTokens) -> Words:
     """Cut texts at white space, then look into each distinct chunk once and stem each distinct word once."""
-    chunks, chunk_at, text_offsets = _distinct_chunks(texts)
-    spellings, parts = _parts_of_chunks(chunks)
-    stems, term_of = _terms(spellings, options)
+    chunks, chunk_at, text_offsets = _distinct_chunks(texts, tokens)
+    spellings, parts = _parts_of_chunks(chunks, tokens)
+    stems, term_of = _terms(spellings, tokens)
     part_offsets = offsets_of(np.diff(np.flatnonzero(parts == _CHUNK_END), prepend=-1) - 1)
     part_counts = np.diff(part_offsets)[chunk_at]
-    tokens = parts[parts != _CHUNK_END][span_indices(part_offsets[chunk_at], part_counts)]
-    places = np.flatnonzero(tokens != _BROKEN)
+    found = parts[parts != _CHUNK_END][span_indices(part_offsets[chunk_at], part_counts)]
+    places = np.flatnonzero(found != _BROKEN)
     offsets = np.searchsorted(places, offsets_of(part_counts)[text_offsets]).astype(np.int32)
     text_of = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(offsets))
     return Words(
-        terms=term_of[tokens[places]],
-        opens=tokens[places - 1] == _BROKEN,
+        terms=term_of[found[places]],
+        opens=found[places - 1] == _BROKEN,
         text_of=text_of,
         ordinals=np.arange(len(places), dtype=np.int32) - offsets[text_of],
         text_count=len(texts),
         stems=stems,
         is_stop=np.array([stem.endswith(_STOP_MARK) for stem in stems], bool),
+        tokens=tokens,
     )
 
 
-def word_spans(text: str) -> Iterator[tuple[int, int]]:
+def word_spans(text: str, tokens: WordTokens) -> Iterator[tuple[int, int]]:
     """Locate the words of a text. Only labels and search hits need this, so it is worked out on demand."""
-    return map(re.Match.span, re.finditer(_word_pattern(text), _without_debris(text)))
+    return map(re.Match.span, re.finditer(_word_pattern(text, tokens), _without_debris(text, tokens)))
 
 
-def terms_of(text: str, words: Words, options: TokenOptions) -> np.ndarray:
+def terms_of(text: str, words: Words, tokens: WordTokens) -> np.ndarray:
     """Return those terms of `words` that `text` holds."""
-    wanted = set(split_words([text], options).stems)
+    wanted = set(split_words([text], tokens).stems)
     return np.flatnonzero([stem in wanted for stem in words.stems])
 
 
-def tokenize(
-    texts: Sequence[str], options: TokenOptions, alphabet: Sequence[str] | None, workers: Workers
-) -> Corpus:
-    """Keep the stems of all but stop words, with an unknown symbol between sentences."""
-    words = split_words(texts, options)
-    if alphabet is None:
-        alphabet = ["", *(stem for stem in words.stems if not stem.endswith(_STOP_MARK))]
-    symbol_of = {stem: symbol for symbol, stem in enumerate(alphabet)}
-    symbol_of_term = np.array([symbol_of.get(stem, UNKNOWN) for stem in words.stems], np.int32)
-    kept = ~words.is_stop[words.terms]
-    text_of, sentence_of = words.text_of[kept], np.cumsum(words.opens)[kept]
-    gaps = np.flatnonzero((np.diff(sentence_of) > 0) & (np.diff(text_of) == 0)) + 1
-    symbols = np.insert(symbol_of_term[words.terms[kept]], gaps, UNKNOWN)
-    lengths = np.bincount(np.concatenate((text_of, text_of[gaps])), minlength=len(texts))
-    return corpus_of_symbols(symbols, lengths, alphabet)
-
-
-def _without_debris(text: str) -> str:
+def _without_debris(text: str, tokens: WordTokens) -> str:
     """Blank it out, so that the words keep their places."""
     if "<" in text or "&" in text or "://" in text or "\x1b" in text:
-        return _DEBRIS.sub(lambda found: " " * len(found[0]), text)
+        return tokens.debris.sub(lambda found: " " * len(found[0]), text)
     return text
 
 
-def _distinct_chunks(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _distinct_chunks(texts: Sequence[str], tokens: WordTokens) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the distinct runs without white space, which of them stands at each place, and text offsets."""
     number: defaultdict[str, int] = defaultdict(count().__next__)
     chunk_at, offsets = array("i"), [0]
-    for text in map(_without_debris, texts):
+    for text in map(_without_debris, texts, repeat(tokens)):
         blocks = _BLANK_LINE.sub(" | ", text) if "\n" in text else text
         chunk_at.fromlist(list(map(number.__getitem__, f"| {blocks}".split())))
         offsets.append(len(chunk_at))
     return list(number), np.asarray(chunk_at), np.array(offsets)
 
 
-def _parts_of_chunks(chunks: list[str]) -> tuple[list[str], np.ndarray]:
+def _parts_of_chunks(chunks: list[str], tokens: WordTokens) -> tuple[list[str], np.ndarray]:
     """Return the distinct words, and the chunks as the numbers of those, _BROKEN and _CHUNK_END."""
     joined = " ".join(["", *chunks, ""])
-    found = re.compile(f"({_word_pattern(joined)}| )|{_BREAK}").findall(joined, 1)
+    found = re.compile(f"({_word_pattern(joined, tokens)}| )|{tokens.breaks.pattern}").findall(joined, 1)
     number = defaultdict(count().__next__, {"": _BROKEN, " ": _CHUNK_END})
     parts = np.fromiter(map(number.__getitem__, found), np.int32, len(found))
     return list(number)[2:], parts
 
 
-def _word_pattern(text: str) -> str:
+def _word_pattern(text: str, tokens: WordTokens) -> str:
     """Describe a word. `re` has no class for combining marks, so those in the text are listed."""
     if text.isascii():
         return r"\w+(?:'\w+)*(?:\+\+|#(?!\w))?"
@@ -149,32 +170,34 @@ def _word_pattern(text: str) -> str:
     marks = "".join(
         sign for sign in characters if unicodedata.category(sign)[0] == "M" or sign in "\xad\u200c"
     )
-    is_unspaced = any(low <= sign <= high for sign in characters for low, high in _UNSPACED)
-    unspaced = "".join(map("-".join, _UNSPACED)) if is_unspaced else ""  # wide ranges are slow to compile
+    is_unspaced = any(low <= sign <= high for sign in characters for low, high in tokens.unspaced)
+    unspaced = (
+        "".join(map("-".join, tokens.unspaced)) if is_unspaced else ""
+    )  # wide ranges are slow to compile
     run = rf"[^\W{unspaced}]+" + (rf"(?:[{marks}]+[^\W{unspaced}]*)*" if marks else "")
     word = rf"{run}(?:['’]{run})*(?:\+\+|#(?![^\W{unspaced}]))?"
     return word + (f"|[{unspaced}]" + (f"[{marks}]*" if marks else "") if unspaced else "")
 
 
-def _terms(spellings: list[str], options: TokenOptions) -> tuple[tuple[str, ...], np.ndarray]:
+def _terms(spellings: list[str], tokens: WordTokens) -> tuple[tuple[str, ...], np.ndarray]:
     """Return the sorted stems, and the place among them of each spelling."""
-    folded = _fold(spellings, options.language)
-    stops = set(_fold(languages.stop_words(options), options.language))
+    folded = _fold(spellings, tokens)
+    stops = set(_fold(tokens.stop_words, tokens))
     stemmed = [
         word + _STOP_MARK if word in stops else stem or word
-        for word, stem in zip(folded, languages.stems(folded, options), strict=True)
+        for word, stem in zip(folded, languages.stems(folded, tokens.stemmer, tokens.language), strict=True)
     ]
     stems = tuple(sorted(set(stemmed)))
     term_of = dict(zip(stems, count()))
     return stems, np.fromiter(map(term_of.__getitem__, stemmed), np.int32, len(stemmed))
 
 
-def _fold(words: Sequence[str], language: str) -> list[str]:
+def _fold(words: Sequence[str], tokens: WordTokens) -> list[str]:
     """Even out case, compatibility forms, apostrophes, soft hyphens, possessives and elisions ("l'eau")."""
     lines = unicodedata.normalize("NFKC", "\n".join([*words, ""]))
-    if language == "turkish":
+    if tokens.language == "turkish":
         lines = lines.replace("I", "ı").replace("İ", "i")
     lines = lines.lower().replace("’", "'").replace("\xad", "").replace("'s\n", "\n")
-    if language in ("catalan", "french", "italian"):
-        lines = re.sub(r"(?m)^\w{1,5}'(?=\w{3})", "", lines)
+    if tokens.elision:
+        lines = tokens.elision.sub("", lines)
     return lines.split("\n")[:-1]

@@ -26,8 +26,6 @@ _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 40, 1500
 _LONGEST_TITLE = 200
 _MOST_MARKS = 12
 _MOST_CLASSES, _MOST_COLUMNS = 30, 40  # what a confusion matrix can show and still be read
-# The presets whose segments count letters of the text, and so can be highlighted in it.
-LETTERS = {"protein": "residues", "dna": "residues", "text": "characters"}
 _NO_GAPS = str.maketrans("", "", GAPS)
 
 
@@ -38,7 +36,7 @@ class ClusterPage:
     marks: Sequence[Sequence[str]]  # for each cluster, as are the thresholds
     thresholds: np.ndarray | None = None
     rule: str = ""  # how they bear on the scores
-    letters: str | None = None  # from LETTERS
+    letters: str | None = None  # as the preset has it
 
 
 class Contender(NamedTuple):

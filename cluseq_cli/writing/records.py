@@ -44,16 +44,17 @@ DOCUMENTS = RecordFormat(
 FASTA = RecordFormat("fasta", lambda records, row: f">{records.descriptions[row]}\n{records.texts[row]}\n")
 FASTQ = RecordFormat("fastq", _fastq)
 LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
-LOG = LINES._replace(extension="log")
 # No text of the user's is in these names, and no file of the user's is likely to bear one.
 _SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|fastq|txt|log|jsonl)")
 
 
-def record_format_of(records: Records, layout: Layout, preset: str) -> RecordFormat:
+def record_format_of(records: Records, layout: Layout, plain_extension: str) -> RecordFormat:
     if len(records.qualities) == len(records):
         return FASTQ
-    lines = LOG if preset == "log" else LINES
-    return {Layout.SEQUENCES: FASTA, Layout.LINES: lines, Layout.DOCUMENTS: DOCUMENTS}.get(layout, EVENTS)
+    if layout in (Layout.EVENT_TABLE, Layout.ACCESS_LOG):
+        return EVENTS
+    plain = {Layout.SEQUENCES: FASTA, Layout.DOCUMENTS: DOCUMENTS}.get(layout, LINES)
+    return plain._replace(extension=plain_extension)
 
 
 def write_representatives(

@@ -295,7 +295,7 @@ def test_reads_keep_their_qualities_unless_fasta_is_asked_for(cluseq, samples, t
 def test_the_run_summary_lists_only_parameters_that_had_a_say(cluseq, tmp_path, words, expected):
     cluseq("cluster", "app.log", "--run-summary", "run.json", *words.split())
     parameters = json.loads((tmp_path / "run.json").read_text())["parameters"]
-    assert parameters == {"preset": "log", "seed": 0, "masks": []} | expected
+    assert parameters == {"preset": "log", "masks": []} | expected
 
 
 def test_score_counts_what_it_did(cluseq, tmp_path):

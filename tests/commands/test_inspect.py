@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 from plain_tree import model_of
 
-from cluseq_cli.pst.model_file import write_model
+from cluseq_cli.engines.paper.rule import Rule
+from cluseq_cli.model.file import write_model
 from cluseq_cli.pst.parameters import TreeParameters
 
 
@@ -50,8 +51,8 @@ def test_a_tree_is_drawn(cluseq, save, tmp_path, name):
         ({}, ["--dot"], "choose it with --tree"),
         ({}, ["--tree", "other"], "no tree 'other'"),
         ({}, ["--dot", "--context", "a"], "--context applies only"),
-        ({"engine": "os.path"}, [], "unknown engine"),
-        ({"engine": "templates"}, [], "rule does not suit"),
+        ({"rule": type("Other", (Rule,), {"engine": "os.path"})()}, [], "unknown engine"),
+        ({"rule": type("Other", (Rule,), {"engine": "templates"})()}, [], "`rule` is not valid"),
     ],
 )
 def test_bad_requests_and_models_are_refused(cluseq, save, changes, words, message):

@@ -4,16 +4,16 @@ import sys
 import threading
 
 import numpy as np
+from families import tokenize
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluseq_cli.clustering.loop import State, Steps, run_loop
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.pairs import PairTable
 from cluseq_cli.core.ragged import batches_by_cost, spans
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.core.workers import Workers
-from cluseq_cli.tokenizing.tokenize import tokenize
+from cluseq_cli.engines.loop import State, Steps, run_loop
+from cluseq_cli.runtime.workers import Workers
 
 
 @given(st.lists(st.text("ACDE", max_size=6), min_size=1), st.randoms(use_true_random=False))

@@ -7,19 +7,19 @@ import plain_measures as plain
 import pytest
 from Bio.Align import PairwiseAligner, substitution_matrices
 from Bio.Seq import reverse_complement
+from families import tokenize
 from hypothesis import given
 from hypothesis import strategies as st
 from plain_tree import PlainTree
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import RivalOptions, Settings, TokenOptions
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.measures import pairs
 from cluseq_cli.measures.divergence import RECORD_TREE
 from cluseq_cli.measures.hasse import diagram, shortest_distance
 from cluseq_cli.measures.table import MEASURES
 from cluseq_cli.pst.counting import background_of
-from cluseq_cli.tokenizing.tokenize import tokenize
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.tokenizing.vocabulary import corpus_of_tokens
 
 S1, S2 = "efahecfeagyhbffaebyxcgediy", "jmmandopbmqnaoqbjdnnamdocq"  # the example of the Hasse paper

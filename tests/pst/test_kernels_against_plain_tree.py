@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_tree import ALPHABET, best_segment_score, encoded, model_of, texts, twin_of
 
-from cluseq_cli.core.workers import Workers
-from cluseq_cli.pst.contexts import next_symbol_probabilities
+from cluseq_cli.model.contexts import next_symbol_probabilities
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.scoring import STRETCH, best_segment, score_pairs, similarity
 from cluseq_cli.pst.tree import add_grams, new_tree
+from cluseq_cli.runtime.workers import Workers
 
 KINDS = {
     "root only": TreeParameters(0, (1.0,)),

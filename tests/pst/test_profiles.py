@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_tree import ALPHABET, encoded, model_of, texts, twin_of
 
-from cluseq_cli.core.workers import Workers
 from cluseq_cli.pst import profiles as module
 from cluseq_cli.pst.counting import grams_of
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.profiles import forest_of, profiles_of, score_left_out, score_profiles
+from cluseq_cli.runtime.workers import Workers
 
 families = st.lists(texts, min_size=1, max_size=3)
 shapes = st.sampled_from(

@@ -6,7 +6,7 @@ from plain_tree import model_of, texts, twin_of
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import TreeOptions
-from cluseq_cli.pst.contexts import spell
+from cluseq_cli.model.contexts import spell
 from cluseq_cli.pst.nodes import with_ancestors
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.pst.pruning import ENTRY_BYTES, pruned

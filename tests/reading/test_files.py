@@ -11,7 +11,7 @@ from xopen import xopen
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.settings import PRESETS
+from cluseq_cli.presets import NAMES as PRESETS
 from cluseq_cli.reading import files, inputs
 from cluseq_cli.reading.assignments import read_assignments
 from cluseq_cli.reading.inputs import Inputs

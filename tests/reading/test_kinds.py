@@ -33,14 +33,14 @@ DNA = ">d\n" + "ACGUacgtNNNN" * 10 + "\n"
     ],
 )
 def test_the_preset_goes_by_content(saved, content, preset):
-    assert Inputs([saved(content)]).preset == preset
+    assert Inputs([saved(content)]).preset.name == preset
 
 
 @pytest.mark.parametrize(
     ("name", "preset"), [("app.log", "log"), ("app.log.2.gz", "log"), ("a.logic.txt", "text")]
 )
 def test_a_name_can_mark_a_log(saved, name, preset):
-    assert Inputs([saved("disk full\n", name)]).preset == preset
+    assert Inputs([saved("disk full\n", name)]).preset.name == preset
 
 
 def test_mixed_kinds_are_refused(saved):
@@ -60,7 +60,7 @@ def test_the_other_kind_is_found_far_from_the_start(read, monkeypatch, caplog, u
 
 
 def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):
-    assert Inputs([saved(DNA)], "protein").preset == "protein"
+    assert Inputs([saved(DNA)], "protein").preset.name == "protein"
     assert "looks like dna" in caplog.text
     for preset in ("protein", "log"):
         with pytest.raises(CluseqError, match=f"the model was made from {preset}"):
@@ -68,5 +68,5 @@ def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):
 
 
 def test_json_read_as_plain_lines_gets_a_hint(saved, caplog):
-    assert Inputs([saved('{"text": "The disk is full."}\n')]).preset == "text"
+    assert Inputs([saved('{"text": "The disk is full."}\n')]).preset.name == "text"
     assert "--tokens words" in caplog.text

@@ -184,7 +184,7 @@ def test_fasta_between_entries_is_not_skipped(read):
 def test_uniprot_entries(saved):
     inputs = Inputs([saved(UNIPROT)])
     records = inputs.read_all()
-    assert (inputs.preset, records.ids, records.texts) == ("protein", ["P12345"], ["MKVLAAGIWEEQ"])
+    assert (inputs.preset.name, records.ids, records.texts) == ("protein", ["P12345"], ["MKVLAAGIWEEQ"])
 
 
 def test_a_uniprot_entry_that_lost_letters_is_refused(read):

@@ -110,7 +110,7 @@ def test_a_virtual_host_is_not_the_client(read):
 
 def test_commas_call_for_a_separator_which_calls_for_events(saved, caplog):
     path = saved("home,cart\nhome,pay\n")
-    assert Inputs([path], separator=",").preset == "events"
+    assert Inputs([path], separator=",").preset.name == "events"
     assert "--separator" not in caplog.text
     Inputs([path], "events")
     assert "--separator" in caplog.text

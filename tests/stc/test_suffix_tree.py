@@ -10,6 +10,7 @@ from cluseq_cli.stc.drawing import branches
 from cluseq_cli.stc.search import search
 from cluseq_cli.stc.suffix_tree import SuffixTree
 from cluseq_cli.stc.topics import find_topics
+from cluseq_cli.tokenizing.words import WordTokens
 from cluseq_cli.writing.phrases import base_cluster_table
 
 AS_WRITTEN = TokenOptions(stemmer="none", stop_words=())
@@ -19,7 +20,9 @@ documents = st.lists(st.lists(st.sampled_from(["ant", "bee", "cod"]), max_size=8
 
 
 def base_clusters(texts, options):
-    table = base_cluster_table(list(map(str, range(len(texts)))), Collection.of(texts, options))
+    table = base_cluster_table(
+        list(map(str, range(len(texts)))), Collection.of(texts, WordTokens().with_options(options))
+    )
     members = [set(map(int, ids)) for ids in table["documents"].cells]
     return dict(zip(table["phrase"].cells, members, strict=True))
 
@@ -40,7 +43,7 @@ def test_inner_nodes_are_the_phrases_that_branch(strings):
 @given(documents)
 def test_base_clusters_match_listing_every_phrase(documents):
     expected = {" ".join(phrase): held for phrase, held in plain_stc.base_clusters(documents).items()}
-    assert base_clusters(list(map(" ".join, documents)), AS_WRITTEN) == expected
+    assert base_clusters(list(map(" ".join, documents)), WordTokens("none")) == expected
 
 
 @given(documents, st.lists(st.sampled_from(["ant", "bee", "dog"]), min_size=1, max_size=3))
@@ -51,12 +54,12 @@ def test_search_finds_every_occurrence(documents, phrase):
         for start, found in plain_stc.phrases(words)
         if found == tuple(phrase)
     ]
-    hits = search(list(map(" ".join, documents)), [" ".join(phrase)], AS_WRITTEN)
+    hits = search(list(map(" ".join, documents)), [" ".join(phrase)], WordTokens("none"))
     assert [(hit.document, hit.start) for hit in hits] == expected
 
 
 def test_search_never_runs_into_the_next_document():
-    assert not list(search(["red fox", "blue whale"], ["fox. Blue"], AS_WRITTEN))
+    assert not list(search(["red fox", "blue whale"], ["fox. Blue"], WordTokens("none")))
 
 
 def test_table_1_of_the_paper():
@@ -80,7 +83,7 @@ def test_the_papers_base_clusters_merge_only_through_ate(stop_words, expected):
 
 
 def test_the_tree_of_information():
-    tree = branches(["information"], AS_WRITTEN, characters=True)
+    tree = branches(["information"], WordTokens("none"), characters=True)
     labels = ["", *(branch.label for branch in tree)]
     below_root = ["i", "n", "o", "formation$", "rmation$", "mation$", "ation$", "tion$", "$"]
     deeper = [
@@ -103,4 +106,4 @@ def test_a_phrase_neither_starts_nor_ends_with_a_stop_word():
 
 @pytest.mark.parametrize("gap", [". ", "\n\n", " | ", " - ", "!) "])
 def test_no_phrase_crosses_a_sentence_or_a_block(gap):
-    assert set(base_clusters([f"red{gap}fox", "red fox"], AS_WRITTEN)) == {"red", "fox"}
+    assert set(base_clusters([f"red{gap}fox", "red fox"], WordTokens("none"))) == {"red", "fox"}

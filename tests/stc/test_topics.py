@@ -9,11 +9,12 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import adjusted_rand_score
 
 from cluseq_cli.core.settings import TopicSettings
-from cluseq_cli.core.workers import Workers
+from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.topics import find_topics
 from cluseq_cli.stc.vectors import Vectors
 from cluseq_cli.stc.weighting import document_vectors
+from cluseq_cli.tokenizing.words import WordTokens
 
 
 def words(rng, prefix, count, vocabulary):
@@ -159,7 +160,7 @@ def test_many_near_copies_are_one_topic_and_leave_the_others_alone(changed):
 def test_many_fillings_of_a_short_form_count_as_one_document():
     texts = [f"Nightly backup job failed on host{number}" for number in range(40)]
     texts += ["Nightly backup job", "Weekly backup job failed on north", "Weekly backup job failed on south"]
-    collection = Collection.of(texts, TopicSettings().tokens, "")
+    collection = Collection.of(texts, WordTokens().with_options(TopicSettings().tokens), "")
     vectors, _ = document_vectors(collection, collection.opening_base_clusters())
     assert vectors.shape[0] == 4
 

@@ -1,11 +1,11 @@
 import unicodedata
 
 import pytest
+from families import tokenize
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cluseq_cli.core.settings import TokenOptions
-from cluseq_cli.tokenizing.tokenize import tokenize
 
 
 def spelt(corpus):

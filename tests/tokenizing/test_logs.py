@@ -1,13 +1,13 @@
 import re
 
 import pytest
+from families import tokenize
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.tokenizing.logs import shapes_of
-from cluseq_cli.tokenizing.tokenize import tokenize
 
 
 def tokens(line, *masks):

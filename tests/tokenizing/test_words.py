@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from nltk.stem import LancasterStemmer
 
 from cluseq_cli.core.settings import LANGUAGES, TokenOptions
-from cluseq_cli.core.workers import ONE_THREAD
 from cluseq_cli.tokenizing import paice_husk
-from cluseq_cli.tokenizing.words import split_words, tokenize, word_spans
+from cluseq_cli.tokenizing.words import WordTokens, split_words, word_spans
 
 
 def stems(text, alphabet=None, **options):
-    corpus = tokenize([text], TokenOptions(**options), alphabet, ONE_THREAD)
+    corpus = WordTokens().with_options(TokenOptions(**options)).tokenize([text], alphabet)
     return [corpus.alphabet[symbol] for symbol in corpus.sequences.at(0)]
 
 
@@ -64,7 +63,8 @@ def test_every_language_has_a_stemmer_and_stop_words(language):
 @given(st.lists(st.text("ab1'’.|-#+ \n\xa0é\u0301\xad北。ั") | st.text(), max_size=4))
 def test_positions_agree_with_the_bulk_split(texts):
     options = TokenOptions(stop_words=())
+    options = WordTokens().with_options(options)
     words = split_words(texts, options)
-    written = [[text[start:stop] for start, stop in word_spans(text)] for text in texts]
+    written = [[text[start:stop] for start, stop in word_spans(text, options)] for text in texts]
     assert np.bincount(words.text_of, minlength=len(texts)).tolist() == list(map(len, written))
     assert split_words(list(itertools.chain(*written)), options).terms.tolist() == words.terms.tolist()

@@ -1,0 +1,1 @@
+"""The one path from inputs to results, for the commands and for notebooks."""

@@ -1,0 +1,89 @@
+"""Models: trained, saved, loaded and applied."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+
+import numpy as np
+
+from cluseq_cli import presets
+from cluseq_cli.api.families import capped, engine_for
+from cluseq_cli.api.inputs import job_of, open_records
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import ReadOptions, Settings, TokenOptions
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.model.file import read_model, write_model
+from cluseq_cli.model.model import Model
+from cluseq_cli.model.plain import require
+from cluseq_cli.model.rule import Rule
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.reading.inputs import RecordSource
+from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.tokenizing.tokenizer import Tokenizer
+from cluseq_cli.writing.files import open_binary_output
+
+
+def train_texts(
+    texts: Sequence[str], classes: np.ndarray, names: Sequence[str], settings: Settings, workers: Workers
+) -> Model:
+    """Build a tree for each name. `classes` gives each text's place in `names`, or -1 to leave it out."""
+    if not names:
+        raise CluseqError("every label is -, so there is no tree to build")
+    used = np.flatnonzero(classes >= 0)
+    job = job_of([texts[record] for record in used.tolist()], settings, workers)
+    pairs = np.unique(job.corpus.sequence_of * len(names) + classes[used])
+    members = Members(pairs // len(names), pairs % len(names), len(names))
+    model = capped(engine_for(job).train(job, members), job)
+    return replace(model, names=tuple(names), sizes=np.bincount(classes[used], minlength=len(names)))
+
+
+def score_texts(
+    texts: Sequence[str], model: Model, workers: Workers, *, every_pair: bool = False
+) -> Clustering:
+    corpus = model.tokenizer.tokenize(texts, model.alphabet, workers)
+    return (model.rule.score_all if every_pair else model.rule.place)(model, corpus, workers).for_records(
+        corpus
+    )
+
+
+def open_for(
+    model: Model, paths: Sequence[str], reading: ReadOptions, separator: str | None = None
+) -> tuple[RecordSource, Model]:
+    """Open inputs as the model's own were read.
+
+    Return them, and the model with the separator that they need.
+    """
+    tokens = TokenOptions(separator=separator or model.tokenizer.options.get("separator"))
+    inputs, _ = open_records(paths, Settings(model.preset, tokens=tokens), reading, of_model=True)
+    return inputs, with_separator(model, inputs.separator)
+
+
+def with_separator(model: Model, separator: str | None) -> Model:
+    """A saved model keeps the user's separator, and not that of sessions built from a table."""
+    if model.tokenizer.options.get("separator", separator) == separator:
+        return model
+    options = replace(TokenOptions(**model.tokenizer.options), separator=separator)
+    return replace(model, tokenizer=model.tokenizer.with_options(options))
+
+
+def save_model(model: Model, path: str) -> None:
+    with open_binary_output(path) as stream:
+        write_model(model, stream)
+
+
+def load_model(path: str) -> Model:
+    return read_model(path, _types_of)
+
+
+def _types_of(preset: str, engine: str) -> tuple[type[Tokenizer], type[Rule]]:
+    require(preset in presets.NAMES, "its preset is unknown")
+    module = f"cluseq_cli.engines.{engine}.rule"
+    try:
+        is_known = engine.isidentifier() and find_spec(module)
+    except ImportError:
+        is_known = False
+    if not is_known:
+        raise CluseqError(f"the model names an unknown engine, {quoted(engine)}; upgrade cluseq")
+    return type(presets.preset_named(preset).tokenizer), import_module(module).Rule

@@ -1,0 +1,269 @@
+"""The Python interface: what the commands find, as plain Python values."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import wraps
+from numbers import Integral
+from typing import NamedTuple, ParamSpec, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from cluseq_cli import presets
+from cluseq_cli.api import models
+from cluseq_cli.api.families import cluster_texts
+from cluseq_cli.api.inputs import open_records
+from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
+from cluseq_cli.api.topics import find_topics, read_documents
+from cluseq_cli.core.clustering import numbered
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Layout, Records
+from cluseq_cli.core.settings import (
+    AUTO,
+    GRANULARITIES,
+    LANGUAGES,
+    DocumentOptions,
+    ReadOptions,
+    Settings,
+    TokenOptions,
+    TopicSettings,
+)
+from cluseq_cli.core.wording import counted
+from cluseq_cli.evaluation.truth import TableLabeller, Truth
+from cluseq_cli.presets.preset import Preset
+from cluseq_cli.reading.kinds import strangers
+from cluseq_cli.reading.labels import read_labels
+from cluseq_cli.reading.lines import without_colours
+from cluseq_cli.reading.sequences import STRAY
+from cluseq_cli.runtime.workers import Workers
+
+__all__ = [
+    "CluseqError",
+    "Cluster",
+    "Member",
+    "Model",
+    "Result",
+    "cluster",
+    "load",
+    "score",
+    "topics",
+    "train",
+]
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+log = logging.getLogger(__name__)
+
+
+class _Given(NamedTuple):
+    ids: Sequence[str]  # of all records
+    kept: Sequence[int]  # those that have a text
+    texts: list[str]
+
+
+def _repeatable(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Sums in linear algebra vary with the number of its threads, so it gets one, as in the commands."""
+
+    @wraps(function)
+    def limited(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        with threadpool_limits(1):
+            return function(*args, **kwargs)
+
+    return limited
+
+
+@_repeatable
+def cluster(
+    texts: Iterable[str] | None = None,
+    *,
+    files: File | Iterable[File] | None = None,
+    preset: str = AUTO,
+    granularity: str = "normal",
+    clusters: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Result:
+    """Find the families among `texts`, which need a `preset`, or among the records of `files`."""
+    _check_shared(texts, files, threads, granularity, clusters)
+    _check_preset(preset, files, seed)
+    settings = Settings(preset, granularity=granularity, clusters=clusters, seed=seed)
+    if files is None:
+        given = _of_strings(texts, preset)
+    else:
+        inputs, settings = open_records(_paths(files), settings, ReadOptions())
+        given = _of_records(inputs.read_all())
+    if not given.texts:
+        return Result(list(map(Member, given.ids)), [])
+    found = cluster_texts(given.texts, settings, Workers(threads))
+    result = result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.marks())
+    return replace(result, model=Model(models.with_separator(found.model, None)))
+
+
+@_repeatable
+def topics(
+    texts: Iterable[str] | None = None,
+    *,
+    files: File | Iterable[File] | None = None,
+    language: str = "english",
+    granularity: str = "normal",
+    clusters: int | None = None,
+    query: str = "",
+    threads: int | None = None,
+) -> Result:
+    """Find the topics among plain `texts`, or among the documents of `files`, which may be folders."""
+    _check_shared(texts, files, threads, granularity, clusters)
+    _check_choice("language", language, LANGUAGES)
+    if files is None:
+        strings = _strings(texts)
+        given = _Given(numbered(len(strings)), range(len(strings)), strings)
+    else:
+        given = _of_records(read_documents(_paths(files), DocumentOptions()).records)
+    tokens = TokenOptions(language=language)
+    settings = TopicSettings(granularity=granularity, clusters=clusters, query=query, tokens=tokens)
+    found = find_topics(given.texts, settings, Workers(threads))
+    return result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.phrases)
+
+
+@_repeatable
+def train(
+    texts: Iterable[str] | None = None,
+    *,
+    files: File | Iterable[File] | None = None,
+    labels: File | Iterable[str | int | None] | None = None,
+    preset: str = AUTO,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Model:
+    """Build a tree for each label. `labels` has one for each record, or is the path of a table of them."""
+    _check_shared(texts, files, threads)
+    _check_preset(preset, files, seed)
+    settings = Settings(preset, seed=seed)
+    if files is None:
+        given = _of_strings(texts, preset)
+    else:
+        inputs, settings = open_records(_paths(files), settings, ReadOptions())
+        given = _of_records(records := inputs.read_all())
+    if not isinstance(labels, str | os.PathLike):
+        truth = _truth(labels, len(given.ids)).take(list(given.kept))
+    elif files is None:
+        raise CluseqError("a table of labels needs files=; give texts a list of labels")
+    else:
+        labeller = TableLabeller(read_labels(os.fspath(labels)), records.sources)
+        labeller.add(records)
+        truth = labeller.truth()
+    model = models.train_texts(given.texts, truth.classes, truth.names, settings, Workers(threads))
+    return Model(models.with_separator(model, None))
+
+
+@_repeatable
+def score(
+    model: Model,
+    texts: Iterable[str] | None = None,
+    *,
+    files: File | Iterable[File] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Place `texts`, or the records of `files`, in the clusters of a model."""
+    _check_shared(texts, files, threads)
+    if not isinstance(model, Model):
+        raise CluseqError("model must come from load, train or the result of cluster")
+    inner = model.inner
+    if files is None:
+        given = _of_strings(texts, inner.preset)
+    else:
+        inputs, inner = models.open_for(inner, _paths(files), ReadOptions())
+        given = _of_records(inputs.read_all())
+    if not given.texts:
+        return Result(list(map(Member, given.ids)), [], model)
+    found = models.score_texts(given.texts, inner, Workers(threads))
+    return replace(result_of(given.ids, given.kept, found, None, model.marks), model=model)
+
+
+def load(path: File) -> Model:
+    """Open a model that a command or `Model.save` wrote."""
+    return Model(models.load_model(os.fspath(path)))
+
+
+def _of_records(records: Records) -> _Given:
+    return _Given(records.ids, range(len(records)), records.texts)
+
+
+def _of_strings(texts: Iterable[str] | None, preset_name: str) -> _Given:
+    """Treat the strings as the lines of a file are treated, except that blank ones keep their rows."""
+    strings, preset = _strings(texts), presets.preset_named(preset_name)
+    if Layout.SEQUENCES in preset.layouts:
+        _check_sequences(strings, preset)
+    strings = list(map(without_colours, strings))
+    kept = [row for row, text in enumerate(strings) if text.strip()]
+    return _Given(numbered(len(strings)), kept, [strings[row] for row in kept])
+
+
+def _truth(labels: Iterable[str | int | None] | None, count: int) -> Truth:
+    if hasattr(labels, "columns") or isinstance(labels, dict):
+        raise CluseqError("labels must be a list; give one column, or the values")
+    listed = ["all"] * count if labels is None else list(labels)
+    if len(listed) != count:
+        raise CluseqError(f"there are {counted(len(listed), 'label')} for {counted(count, 'record')}")
+    # A table's missing value is NaN, which is unequal to itself.
+    return Truth.from_labels([None if it is None or it != it else str(it).strip() or None for it in listed])
+
+
+def _check_preset(preset: str, files: object, seed: int) -> None:
+    _check_choice("preset", preset, presets.NAMES if files is None else (AUTO, *presets.NAMES))
+    _check_count("seed", seed, least=0)
+
+
+def _check_shared(
+    texts: object,
+    files: object,
+    threads: int | None,
+    granularity: str = "normal",
+    clusters: int | None = None,
+) -> None:
+    if (texts is None) == (files is None):
+        raise CluseqError("give either texts or files=")
+    _check_choice("granularity", granularity, GRANULARITIES)
+    for name, count in (("clusters", clusters), ("threads", threads)):
+        if count is not None:
+            _check_count(name, count, least=1)
+
+
+def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise CluseqError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _check_count(name: str, value: object, *, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise CluseqError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def _check_sequences(strings: list[str], preset: Preset) -> None:
+    for number, text in enumerate(strings, 1):
+        if stray := STRAY.search(text):
+            raise CluseqError(f"text {number} holds {stray[0]!r}; give the letters of each sequence alone")
+    if rows := strangers(strings, preset.are_bases):
+        log.warning("%s may not be %s, such as text %d", counted(len(rows), "text"), preset.name, rows[0] + 1)
+
+
+def _strings(texts: Iterable[str] | None) -> list[str]:
+    if isinstance(texts, str | os.PathLike):
+        raise CluseqError("texts must be a list of strings; give a path as files=")
+    if hasattr(texts, "columns") or isinstance(texts, dict):  # these would yield their names
+        raise CluseqError("texts must be a list of strings; give one column, or the values")
+    strings = list(() if texts is None else texts)
+    if not strings:
+        raise CluseqError("there are no texts")
+    for number, text in enumerate(strings, 1):
+        if not isinstance(text, str):
+            raise CluseqError(f"text {number} is of type {type(text).__name__}, not a string")
+    return [text.rstrip("\r\n") for text in strings]
+
+
+def _paths(files: File | Iterable[File]) -> list[str]:
+    paths = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    if not paths:
+        raise CluseqError("there are no files")
+    return paths

@@ -1,0 +1,103 @@
+"""The rule that places sequences in a model's trees."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.corpus import Corpus, Sequences
+from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.engines.composition.baselines import Baseline, self_scores
+from cluseq_cli.engines.composition.fitting import Thresholds
+from cluseq_cli.engines.composition.pieces import Cutting, Pieces
+from cluseq_cli.model import rule
+from cluseq_cli.model.contexts import telling_contexts
+from cluseq_cli.model.model import Model
+from cluseq_cli.pst.profiles import score_profiles
+from cluseq_cli.runtime.workers import ONE_THREAD, Workers
+
+_BATCH_SYMBOLS = 500_000
+_SYMBOLS_PER_TREE_GRAM = 3  # every batch fills every tree, so a large forest calls for larger batches
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # sequences, trees, scores per symbol
+
+
+@dataclass(frozen=True)
+class Rule(rule.Rule):
+    engine = "composition"
+    admission = "Scores are per symbol. Long members need the threshold; short ones may fall below it."
+
+    slack: float = 0.0  # a record of n symbols may score slack / sqrt(n) below its tree's threshold
+    also_within: float = math.log(
+        10
+    )  # other trees are listed too, down to a tenth of the best one's likelihood
+    known_share: float = 0.5  # of a record's symbols; mostly unknown characters or events mean a new kind
+    cutting: Cutting = field(default_factory=Cutting)
+    baseline: Baseline | None = (
+        None  # thresholds apply to what a tree adds to a record's prediction of itself
+    )
+
+    def suits(self, model: Model) -> bool:
+        return self.slack >= 0 and min(self.cutting) > 0 and min(self.baseline or (1,)) > 0
+
+    def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+        return self._with_segments(model, corpus.sequences, workers, every_pair=False)
+
+    def score_all(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+        return self._with_segments(model, corpus.sequences, workers, every_pair=True)
+
+    def describe(self, model: Model) -> list[list[str]]:
+        return telling_contexts(model)
+
+    def pieces(self, model: Model, sequences: Sequences) -> Pieces:
+        return Pieces.of(sequences, model.tokenizer.strands, self.cutting)
+
+    def _with_segments(
+        self, model: Model, sequences: Sequences, workers: Workers, *, every_pair: bool
+    ) -> Clustering:
+        rows = self.whole_scores(model, sequences, workers, every_pair=every_pair)
+        return replace(rows, segment=model.score_pairs(sequences, rows.record, rows.cluster, workers).segment)
+
+    def whole_scores(
+        self, model: Model, sequences: Sequences, workers: Workers, *, every_pair: bool
+    ) -> Clustering:
+        """Score whole sequences, per symbol. Unless `every_pair` is wanted, keep the trees that they fit."""
+        pieces = self.pieces(model, sequences)
+        budget = max(_BATCH_SYMBOLS, _SYMBOLS_PER_TREE_GRAM * len(model.forest.grams))
+        batches = batches_by_cost(sequences.lengths + model.forest.size, budget) if model.forest.size else []
+        shared = (model, pieces, budget, every_pair)
+        empty = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
+        columns = zip(empty, *workers.map(self._score_batch, shared, batches, "placing"), strict=True)
+        return Clustering(sequences.size, model.names, *map(np.concatenate, columns)).best_first()
+
+    def _score_batch(
+        self, model: Model, pieces: Pieces, budget: int, every_pair: bool, batch: tuple[int, int]
+    ) -> Rows:
+        first, stop = batch
+        chosen = pieces.of_owners(np.arange(first, stop))
+        lengths = pieces.lengths(chosen)
+        parts = [
+            self._score_pieces(model, pieces, chosen[a:b]) for a, b in batches_by_cost(lengths, 2 * budget)
+        ]
+        starts = np.searchsorted(pieces.owners[chosen], np.arange(first, stop))
+        scores, known = (np.add.reduceat(np.concatenate(part), starts) for part in zip(*parts, strict=True))
+        readable = known >= pieces.fewest_known
+        readable &= known > self.known_share * np.add.reduceat(lengths, starts)
+        rows, trees = np.nonzero(self._fitting(model, scores, known) & readable[:, None] | every_pair)
+        return first + rows, trees, scores[rows, trees] / np.maximum(known[rows], 1)
+
+    def _score_pieces(
+        self, model: Model, pieces: Pieces, chosen: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        profiles = pieces.profiles(model.estimator, chosen)
+        scores = score_profiles(model.forest, model.estimator, profiles, ONE_THREAD)
+        scores -= self_scores(self.baseline, model.estimator, profiles)[:, None]
+        return scores, profiles.lengths
+
+    def _fitting(self, model: Model, scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """A sequence that fails its likeliest tree is placed nowhere, however lax another tree may be."""
+        thresholds = Thresholds(model.thresholds, self.slack)
+        admitted = thresholds.admit(scores, known[:, None], np.arange(model.forest.size))
+        rows, best = np.arange(len(scores)), scores.argmax(axis=1)
+        return admitted & admitted[rows, best, None] & (scores >= scores[rows, best, None] - self.also_within)

@@ -1,0 +1,180 @@
+"""A table of the words in some sequences, and the look-up of another sequence's words in it.
+
+Words are spelt in the classes of the tree's contexts, four bits a letter. Each entry carries the 16 letters
+around its word, so that most chance matches fall to a comparison of integers, with no visit to the sequence.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.hashing import GOLDEN
+from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import WORD_LANES, equal_nibbles, filled, lanes_above, load, prefetch, set_bits
+from cluseq_cli.runtime.workers import Workers
+
+_BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
+_MOST_PARTS = 8
+_FITS_32_BITS = 1 << 32
+_FLANK = 8
+_AHEAD = 8  # words; the table is larger than the caches, so memory is asked for this early
+_LOW_BITS = np.uint64(0x1111111111111111)
+
+
+class Wording(NamedTuple):
+    classes: tuple[int, ...]  # of each symbol, up to 15
+    variety: float  # the number of equally common classes that would match by chance as often
+    pattern: str = (
+        "FF0FFF0F0FFFF0F"  # F: a letter that has to match; holes make neighbouring words less alike
+    )
+    fewest_words: int = 10_000
+
+
+class Spelling(NamedTuple):
+    classes: np.ndarray  # of each symbol
+    pattern: int
+    span: int
+    bucket_bits: int
+
+
+class WordTable(NamedTuple):
+    spelling: Spelling
+    starts: np.ndarray  # of each bucket
+    flanks: np.ndarray
+    places: np.ndarray  # the sequence in the high half, the word's last position in the low half
+
+
+def word_table(
+    sequences: Sequences, wording: Wording, crowding: int, stride: int, workers: Workers
+) -> WordTable:
+    """Enter about one word in `stride`. Words are just long enough to occur `crowding` times by chance.
+
+    So they lengthen as the table grows, and the cost of a look-up stays level.
+    """
+    size, (classes, variety, longest, fewest_words) = len(sequences.symbols), wording
+    letters = math.ceil(math.log(max(size / crowding, fewest_words), variety))
+    pattern = longest.rsplit("F", max(longest.count("F") - letters, 0))[0].rstrip("0")
+    bucket_bits = int(max(min(size / 3, 4 * variety**letters) / stride, fewest_words)).bit_length()
+    spelling = Spelling(np.array(classes, np.uint8), int(pattern, 16), len(pattern), bucket_bits)
+    # A counting sort by ranges of buckets. Each part reads all the words, so parts beyond the threads would
+    # not pay; and parts write into one table, so they stay on this machine.
+    here, parts = Workers(workers.threads), min(workers.threads, _MOST_PARTS)
+    ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
+    starts = np.zeros((1 << bucket_bits) + 1, np.uint32 if size < _FITS_32_BITS else np.int64)
+    list(here.map(_count_words, (spelling, sequences, stride, starts[1:]), ranges, "indexing"))
+    np.cumsum(starts, out=starts, dtype=starts.dtype)
+    table = WordTable(
+        spelling, starts, np.zeros(starts[-1] + WORD_LANES, np.uint64), np.empty(starts[-1], np.int64)
+    )
+    list(here.map(_enter_words, (table, sequences, stride, starts.copy()), ranges, "indexing"))
+    return table
+
+
+@kernel
+def _spell(
+    spelling: Spelling, sequence: np.ndarray, stride: int, wanted: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the last position, bucket and flanks of each word in a range of buckets.
+
+    The words of a greater stride are among those of a lesser.
+    """
+    classes, length = spelling.classes, len(sequence)
+    positions, buckets = np.empty(length + 1, np.int64), np.empty(length + 1, np.uint64)
+    flanks, count = np.empty(length + 1, np.uint64), np.uint64(0)
+    pattern, four, half = np.uint64(spelling.pattern), np.uint64(4), np.uint64(32)
+    leaving, low_half = np.uint64(4 * spelling.span - 4), np.uint64(0xFFFFFFFF)
+    used_below, spare_bits = low_half // np.uint64(stride), np.uint64(64 - spelling.bucket_bits)
+    first, width = np.uint64(wanted[0]), np.uint64(wanted[1] - wanted[0])
+    before = word = after = np.uint64(0)
+    for ahead in range(length + _FLANK):
+        before = before << four | word >> leaving & np.uint64(15)
+        word = word << four | after >> np.uint64(28)
+        after = (after << four | np.uint64(classes[sequence[ahead]] if ahead < length else 0)) & low_half
+        hashed = (word & pattern) * GOLDEN
+        hashed = (hashed ^ hashed >> half) * GOLDEN
+        bucket = hashed >> spare_bits
+        positions[count], buckets[count], flanks[count] = ahead - _FLANK, bucket, before << half | after
+        known = _known_letters(word) & pattern == _LOW_BITS & pattern
+        count += np.uint64(known & (hashed & low_half <= used_below) & (bucket - first < width))
+    return positions[:count], buckets[:count], flanks[:count]
+
+
+@inner
+def _known_letters(letters: np.uint64) -> np.uint64:
+    letters |= letters >> np.uint64(2)
+    return (letters | letters >> np.uint64(1)) & _LOW_BITS
+
+
+@kernel
+def _count_words(
+    spelling: Spelling, sequences: Sequences, stride: int, sizes: np.ndarray, wanted: tuple[int, int]
+) -> None:
+    symbols, offsets = sequences
+    for index in range(len(offsets) - 1):
+        for bucket in _spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted)[1]:
+            sizes[bucket] += sizes[bucket] < _BUCKET_SIZE
+
+
+@kernel
+def _enter_words(
+    table: WordTable, sequences: Sequences, stride: int, free: np.ndarray, wanted: tuple[int, int]
+) -> None:
+    """A full bucket keeps the words of its first sequences."""
+    (symbols, offsets), ends, flanks, places = sequences, table.starts[1:], table.flanks, table.places
+    for index in range(len(offsets) - 1):
+        positions, buckets, around = _spell(
+            table.spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted
+        )
+        for bucket in buckets:
+            prefetch(ends, bucket)
+            prefetch(flanks, free[bucket])
+            prefetch(places, free[bucket])
+        for word, bucket in enumerate(buckets):
+            if free[bucket] < ends[bucket]:
+                flanks[free[bucket]], places[free[bucket]] = around[word], index << 32 | positions[word]
+                free[bucket] += 1
+
+
+@kernel
+def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> np.ndarray:
+    """List the entries whose word matches and whose flanks agree in `least` letters or more.
+
+    A row is the entry's place, the word's last position in `sequence`, and the agreement.
+    """
+    positions, buckets, flanks = _spell(
+        table.spelling, sequence, stride, (np.int64(0), len(table.starts) - 1)
+    )
+    starts, all_flanks, places, count = table.starts, table.flanks, table.places, len(positions)
+    firsts, sizes = np.zeros(count + _AHEAD, np.int64), np.zeros(count + _AHEAD, np.int64)
+    for word in range(count):
+        firsts[word] = starts[buckets[word]]
+        sizes[word] = starts[np.int64(buckets[word]) + 1] - firsts[word]
+    passing, total, too_few = np.empty(count, np.uint64), np.int64(0), filled(all_flanks, least - 1)
+    for word in range(count):
+        for at in range(0, sizes[word + _AHEAD] + WORD_LANES, WORD_LANES):
+            prefetch(all_flanks, firsts[word + _AHEAD] + at)
+        own, known = filled(all_flanks, flanks[word]), filled(all_flanks, _known_letters(flanks[word]))
+        bits = np.uint64(0)
+        for at in range(0, sizes[word], WORD_LANES):
+            agreements = equal_nibbles(load(all_flanks, firsts[word] + at), own, known)
+            bits |= lanes_above(agreements, too_few) << np.uint64(at)
+        passing[word] = bits & (np.uint64(1) << np.uint64(sizes[word])) - np.uint64(1)
+        total += np.int64(set_bits(passing[word]))
+    found, row = np.empty((total, 3), np.int64), 0
+    for word in range(count):
+        bits = passing[word]
+        while bits:
+            entry = firsts[word] + np.int64(set_bits(~bits & bits - np.uint64(1)))
+            agreement = set_bits(
+                _known_letters(flanks[word]) & ~_known_letters(flanks[word] ^ all_flanks[entry])
+            )
+            found[row, 0], found[row, 1], found[row, 2] = entry, positions[word], agreement
+            prefetch(places, entry)
+            bits &= bits - np.uint64(1)
+            row += 1
+    for row in range(total):
+        found[row, 0] = places[found[row, 0]]
+    return found

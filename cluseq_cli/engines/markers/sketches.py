@@ -1,0 +1,120 @@
+"""The distance between two DNA sequences, from the share of their words that they have in common."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.hashing import GOLDEN
+from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.lanes import set_bits
+from cluseq_cli.runtime.workers import Workers
+
+_BATCH_WORK = 20_000_000  # in blocks of bits compared
+_WORK_PER_BASE = 20
+
+
+class Sketching(NamedTuple):
+    """A sketch is a set of bits, one for the hash of each of a sequence's words."""
+
+    word_length: int
+    stride: int  # about one word in this many is used, chosen by its hash
+    width: int  # in blocks of 64 bits
+    strands: int
+
+
+class Sizing(NamedTuple):
+    """How sketches follow the length of the sequences."""
+
+    shortest_word: int = 12  # biased composition alone shares hardly any
+    spare_bits: int = 16  # for each word of a sketch
+    fewest_words: int = 512
+    most_words: int = 4096
+    words_per_chance_match: int = 1000
+
+    def sketching(self, sequences: Sequences, strands: int) -> Sketching:
+        length = max(int(np.median(sequences.lengths)) if sequences.size else 0, self.fewest_words)
+        stride = math.ceil(length / self.most_words)
+        word_length = max(math.ceil(math.log(length * self.words_per_chance_match, 4)), self.shortest_word)
+        return Sketching(word_length, stride, length // stride * self.spare_bits // 64, strands)
+
+
+def sketch(sketching: Sketching, sequences: Sequences, workers: Workers) -> np.ndarray:
+    batches = batches_by_cost(sequences.lengths + 1, _BATCH_WORK // _WORK_PER_BASE)
+    rows = workers.map(_sketch, (sketching, sequences), batches, "sketching")
+    return np.concatenate([np.empty((0, sketching.width), np.uint64), *rows])
+
+
+def distances_within(sketching: Sketching, sketches: np.ndarray, workers: Workers) -> np.ndarray:
+    """Return the distance of every pair, in SciPy's condensed order."""
+    batches = batches_by_cost(np.arange(len(sketches), 0, -1) * sketching.width, _BATCH_WORK)
+    rows = workers.map(_distances_to_later, (sketching, sketches), batches, "comparing")
+    return np.concatenate([np.empty(0), *rows])
+
+
+def nearest(
+    sketching: Sketching, sequences: Sequences, sketches: np.ndarray, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nearest of the sketches to each sequence, and its distance."""
+    batches = batches_by_cost(sequences.lengths * _WORK_PER_BASE + sketches.size + 1, _BATCH_WORK)
+    found = workers.map(_nearest, (sketching, sequences, sketches), batches, "comparing")
+    rows, distances = np.concatenate([np.empty((2, 0)), *found], axis=1)
+    return rows.astype(np.int64), distances
+
+
+def _distances_to_later(sketching: Sketching, sketches: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
+    shares = _shares(sketches[batch[0] : batch[1]], sketches[batch[0] :])
+    return 1 - shares[np.triu_indices(len(shares), 1, shares.shape[1])] ** (1 / sketching.word_length)
+
+
+def _nearest(
+    sketching: Sketching, sequences: Sequences, sketches: np.ndarray, batch: tuple[int, int]
+) -> np.ndarray:
+    shares = _shares(_sketch(sketching, sequences, batch), sketches)
+    return np.array([shares.argmax(axis=1), 1 - shares.max(axis=1) ** (1 / sketching.word_length)])
+
+
+@kernel
+def _sketch(sketching: Sketching, sequences: Sequences, batch: tuple[int, int]) -> np.ndarray:
+    sketches = np.zeros((batch[1] - batch[0], sketching.width), np.uint64)
+    bits, half = 2 * sketching.word_length, np.uint64(32)
+    for index in range(batch[0], batch[1]):
+        forward, backward, known = np.int64(0), np.int64(0), 0
+        for symbol in sequences.symbols[sequences.offsets[index] : sequences.offsets[index + 1]]:
+            base = np.int64(symbol) - 1 & 3
+            forward = (forward << 2 | base) & (1 << bits) - 1
+            backward = backward >> 2 | 3 - base << bits - 2
+            known = 0 if symbol == UNKNOWN else known + 1
+            hashed = np.uint64(min(forward, backward) if sketching.strands == 2 else forward) * GOLDEN
+            hashed = (hashed ^ hashed >> half) * GOLDEN >> half
+            bit = np.int64(hashed) * (64 * sketching.width * sketching.stride) >> 32
+            if known >= sketching.word_length and bit < 64 * sketching.width:
+                sketches[index - batch[0], bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
+    return sketches
+
+
+@kernel
+def _bits_in_common(first: np.ndarray, second: np.ndarray) -> np.int64:
+    count = np.int64(0)
+    for block in range(len(first)):
+        count += np.int64(set_bits(first[block] & second[block]))
+    return count
+
+
+@kernel
+def _shares(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Return the share of the smaller sketch that is in the larger, less what chance puts there."""
+    shares, sizes = np.empty((len(firsts), len(seconds))), np.empty(len(firsts), np.int64)
+    for row in range(len(firsts)):
+        sizes[row] = _bits_in_common(firsts[row], firsts[row])
+    for column in range(len(seconds)):
+        size = _bits_in_common(seconds[column], seconds[column])
+        for row in range(len(firsts)):
+            chance = sizes[row] * size / (64 * firsts.shape[1])
+            common = _bits_in_common(firsts[row], seconds[column])
+            # Two standard deviations of chance overlap are no sign of anything.
+            real = common > chance + 2 * np.sqrt(chance) + 2
+            shares[row, column] = (common - chance) / (min(sizes[row], size) - chance) if real else 0.0
+    return shares

@@ -1,0 +1,53 @@
+"""The engine for logs: it learns the templates of the messages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences, distinct
+from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.templates.evidence import THRESHOLDS, Cues, Lexicon
+from cluseq_cli.engines.templates.rule import Rule
+from cluseq_cli.engines.templates.steps import Templates, learn_templates
+from cluseq_cli.model.model import Model
+from cluseq_cli.pst.counting import background_of, count_forest
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.tokenizing.log_messages import Outlining
+
+
+@dataclass(frozen=True)
+class Templating(Engine):
+    smallest_cluster = 1  # a message seen once is often the one that matters
+
+    tree: TreeParameters
+    cues: Cues
+    outlining: Outlining
+
+    def learn(self, job: Job) -> Model:
+        found = self._templates(job, job.corpus.sequences, np.zeros(len(job.corpus), np.int64))
+        _, owners = distinct(self._rule(job).outlines(found.templates, job.corpus.alphabet))
+        return self._model(job, Members.from_labels(owners[found.labels]), found, owners)
+
+    def train(self, job: Job, members: Members) -> Model:
+        found = self._templates(job, job.corpus.sequences.take(members.sequence), members.tree)
+        return self._model(job, members, found, found.scopes)
+
+    def _rule(self, job: Job) -> Rule:
+        return Rule(THRESHOLDS[job.settings.granularity], self.cues, self.outlining)
+
+    def _templates(self, job: Job, messages: Sequences, scopes: np.ndarray) -> Templates:
+        lexicon = Lexicon.of(job.corpus.alphabet, self.cues)
+        return learn_templates(messages, scopes, lexicon, self._rule(job).evidence, job.workers)
+
+    def _model(self, job: Job, members: Members, found: Templates, owners: np.ndarray) -> Model:
+        corpus = job.corpus
+        background = background_of(corpus.sequences, len(corpus.alphabet))
+        model = job.blank_model(
+            self._rule(job), background, self.tree.changed(job.settings.tree, corpus.alphabet)
+        )
+        model = model.with_trees(count_forest(model.estimator, corpus.sequences, members, job.workers))
+        commonest_first = np.argsort(
+            -np.bincount(found.labels, corpus.weights[members.sequence]), kind="stable"
+        )
+        return model.with_representatives(found.templates.take(commonest_first), owners[commonest_first])

@@ -1,0 +1,1 @@
+"""Models: what they hold, their file, its checks and its migrations."""

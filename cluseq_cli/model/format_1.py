@@ -1,0 +1,52 @@
+"""The migration of format 1, which left most of its rules to the code of release 0.1.0.
+
+`format_1.json` holds those rules as data. When a tokenizer or a rule gains a field, it gets the value there
+with which old models keep their answers.
+"""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from cluseq_cli.model.plain import require
+
+_STATED = "?"  # stands for a value that the old file states itself
+
+
+def migrated(header: dict[str, Any]) -> dict[str, Any]:
+    """Return the header in format 2. The arrays are the same."""
+    try:
+        return header | _spelt_out(header, json.loads((files(__package__) / "format_1.json").read_bytes()))
+    except (LookupError, TypeError, AttributeError):
+        require(False, "its header cannot be read")
+        raise
+
+
+def _spelt_out(header: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any]:
+    options = implied["token options"] | header["tokens"]
+    preset = options["tokens"] or header["preset"]
+    tokens = implied["tokens"][preset]
+    tokens |= {name: options[name] for name in tokens.keys() & options.keys()}
+    if "language" in tokens:
+        tokens |= _of_language(tokens, implied["languages"].get(tokens["language"], {}))
+    rules = implied["rules"][header["engine"]]
+    rule = rules.get(preset) or rules["any"]
+    # Format 1 listed its few constants flat. A rule that groups them has them in `demand`.
+    stated = rule.get("demand", rule)
+    if {name for name, value in stated.items() if value == _STATED} != header["rule"].keys():
+        raise KeyError
+    stated |= header["rule"]
+    parameters = implied["parameters"] | header["parameters"]
+    return {"format": 2, "preset": preset, "tokens": tokens, "parameters": parameters, "rule": rule}
+
+
+def _of_language(tokens: dict[str, Any], language: dict[str, Any]) -> dict[str, Any]:
+    from stop_words import StopWordError, get_stop_words
+
+    stop_words = tokens["stop_words"]
+    try:
+        if stop_words is None:
+            stop_words = language.get("stop_words") or get_stop_words(tokens["language"])
+    except StopWordError as error:
+        raise KeyError from error
+    return language | {"stop_words": stop_words}

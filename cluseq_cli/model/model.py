@@ -1,0 +1,79 @@
+"""A model: trees, and all that it takes to place new records in them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cluseq_cli.core.clustering import Clustering, numbered
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.ragged import group, span_indices
+from cluseq_cli.model.rule import Rule
+from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.parameters import Estimator, TreeParameters
+from cluseq_cli.pst.scoring import score_pairs
+from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.tokenizing.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Model:
+    preset: str  # its name
+    tokenizer: Tokenizer
+    alphabet: tuple[str, ...]
+    background: np.ndarray  # for each symbol
+    parameters: TreeParameters
+    rule: Rule
+    forest: Forest
+    names: tuple[str, ...]  # for each tree, as are the next two
+    sizes: np.ndarray  # the records that it was made from
+    thresholds: np.ndarray  # the score that a member needs
+    representatives: Sequences  # members or templates that the rule compares records with; may be none
+    owners: np.ndarray  # the tree of each representative
+    # What an engine works out from the above once, such as its candidate index. Never saved.
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def with_trees(self, forest: Forest, thresholds: np.ndarray | float = 0.0) -> "Model":
+        """Number the trees. The pipeline gives them their final names, and their sizes."""
+        return replace(
+            self,
+            forest=forest,
+            names=numbered(forest.size),
+            sizes=np.zeros(forest.size, np.int64),
+            thresholds=np.full(forest.size, thresholds, np.float64),
+        )
+
+    def with_representatives(self, representatives: Sequences, owners: np.ndarray) -> "Model":
+        return replace(self, representatives=representatives, owners=owners)
+
+    def score_every_pair(self, sequences: Sequences, workers: Workers) -> Clustering:
+        sequence, tree = np.indices((sequences.size, self.forest.size)).reshape(2, -1)
+        return self.score_pairs(sequences, sequence, tree, workers).best_first()
+
+    def score_pairs(
+        self, sequences: Sequences, sequence: np.ndarray, tree: np.ndarray, workers: Workers
+    ) -> Clustering:
+        """Give each pair a row, in the order given."""
+        scored = score_pairs(
+            self.forest, self.estimator, sequences, Members(sequence, tree, self.forest.size), workers
+        )
+        return Clustering(sequences.size, self.names, sequence, tree, *scored)
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return self.parameters.estimator(self.alphabet, self.background)
+
+    def take(self, trees: np.ndarray, names: tuple[str, ...]) -> "Model":
+        """Keep the listed trees, in that order and under new names."""
+        order, offsets = group(self.owners, self.forest.size)
+        counts = np.diff(offsets)[trees]
+        return replace(
+            self,
+            forest=self.forest.take(trees),
+            names=names,
+            sizes=self.sizes[trees],
+            thresholds=self.thresholds[trees],
+            representatives=self.representatives.take(order[span_indices(offsets[trees], counts)]),
+            owners=np.repeat(np.arange(len(trees)), counts),
+        )

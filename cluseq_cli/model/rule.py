@@ -1,0 +1,46 @@
+"""What every engine's rule is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from cluseq_cli.model.model import Model
+
+
+@dataclass(frozen=True)
+class Rule(ABC):
+    """How records are placed in a model. Clusterings here are over a corpus's distinct sequences.
+
+    Its fields hold every number and pattern that `place` reads, and a model file stores them all. So a saved
+    model keeps its answers when the values for new models change.
+    """
+
+    engine: ClassVar[str]  # the package of `engines` whose module `rule` has this class
+    admission: ClassVar[str]  # tells users how the scores bear on membership
+
+    @abstractmethod
+    def suits(self, model: "Model") -> bool:
+        """Say whether a model from a file can be followed. Its arrays are known to fit together."""
+
+    @abstractmethod
+    def place(self, model: "Model", corpus: Corpus, workers: Workers) -> Clustering:
+        """Put each sequence in every tree that it fits. Its result does not depend on the others."""
+
+    def score_all(self, model: "Model", corpus: Corpus, workers: Workers) -> Clustering:
+        """Score each sequence against every tree, fitting or not."""
+        return model.score_every_pair(corpus.sequences, workers)
+
+    @abstractmethod
+    def describe(self, model: "Model") -> list[list[str]]:
+        """Say what marks each tree, in terms that its user can read."""
+
+    def thresholds(self, model: "Model") -> np.ndarray:
+        """Return the score that each tree asks for; NaN where the score does not decide."""
+        return model.thresholds

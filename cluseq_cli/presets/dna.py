@@ -1,0 +1,75 @@
+"""DNA: versions of one gene, families of genes, or pieces of genomes."""
+
+import logging
+from dataclasses import dataclass
+
+from cluseq_cli.core.records import Layout
+from cluseq_cli.engines.composition.baselines import Baseline
+from cluseq_cli.engines.composition.engine import Composition
+from cluseq_cli.engines.composition.kinds import Kind
+from cluseq_cli.engines.composition.pieces import Cutting
+from cluseq_cli.engines.composition.rule import Rule
+from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.homology.engine import Homology
+from cluseq_cli.engines.homology.index import Search
+from cluseq_cli.engines.homology.masking import Masking
+from cluseq_cli.engines.homology.parameters import Residues
+from cluseq_cli.engines.homology.probe import holds_gene_families
+from cluseq_cli.engines.homology.words import Wording
+from cluseq_cli.engines.markers.engine import Markers, holds_one_gene
+from cluseq_cli.presets.preset import Preset
+from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.tokenizing.dna import ALPHABET, Bases
+
+log = logging.getLogger(__name__)
+
+_TREE = TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2)
+_FAR = Search(
+    crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=24, least_score=34, hits=4
+)
+_GENES = Homology(
+    tree=_TREE,
+    residues=Residues(
+        masking=Masking(window=32, equal_pairs=230, repeats=11),  # runs of one or two bases
+        substitution=tuple(tuple(2 if one == other else -3 for other in ALPHABET) for one in ALPHABET),
+        gaps=(7, 2),
+        nats_per_point=0.625,
+        chance_factor=0.41,
+        wording=Wording(tuple(range(len(ALPHABET))), variety=4),
+    ),
+    near=Search(
+        crowding=1, stride=4, glance=4, plain_score=0, flank_matches=13, shortlist=6, least_score=80, hits=2
+    ),
+    far=_FAR,
+    placing=_FAR._replace(shortlist=16, hits=3),
+)
+_FRAGMENTS = Rule(
+    known_share=0.0,  # unknown bases are gaps in the reading
+    cutting=Cutting(fewest_known=20),  # shorter DNA says nothing of its genome
+    baseline=Baseline(depth=2, smoothing=20.0),  # the most that a fragment of a gene or two can learn
+)
+
+
+@dataclass(frozen=True)
+class _ByContent(Composition):
+    def suited_to(self, job: Job) -> Engine:
+        if holds_one_gene(job.corpus, job.workers):
+            log.info("the sequences are versions of one gene or genome: comparing them by distance")
+            return Markers(_TREE)
+        if holds_gene_families(_GENES, job.corpus, job.workers):
+            log.info("most sequences have relatives: comparing them by alignment")
+            return _GENES
+        log.info("few sequences have relatives: comparing them by composition")
+        return self
+
+
+PRESET = Preset(
+    name="dna",
+    layouts=(Layout.SEQUENCES,),
+    tokenizer=Bases(),
+    # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
+    engine=_ByContent(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS)),
+    extension="fasta",
+    letters="residues",
+    are_bases=True,
+)

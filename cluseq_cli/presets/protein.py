@@ -1,0 +1,58 @@
+"""Proteins, by their common descent."""
+
+from cluseq_cli.core.records import Layout
+from cluseq_cli.engines.homology.engine import Homology
+from cluseq_cli.engines.homology.index import Search
+from cluseq_cli.engines.homology.masking import Masking
+from cluseq_cli.engines.homology.parameters import Residues
+from cluseq_cli.engines.homology.words import Wording
+from cluseq_cli.measures.aligner import blosum62
+from cluseq_cli.presets.preset import Preset
+from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.tokenizing.proteins import ALPHABET, AminoAcids
+
+# Contexts in ten classes let a tree of one sequence recognise relatives. The root keeps to the background, as
+# composition alone is no sign of descent; the local null discounts biased runs.
+_TREE = TreeParameters(
+    depth=4,
+    smoothing=(1e9, 300, 30, 10, 5),
+    background_share=0.2,
+    classes=("LVIM", "C", "A", "G", "ST", "P", "FYW", "EDNQ", "KR", "H"),
+    local_reach=10,
+    local_pseudocount=30,
+)
+# A wider search finds more remote relatives, and is slower.
+_FAR = Search(
+    crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4
+)
+
+PRESET = Preset(
+    name="protein",
+    layouts=(Layout.SEQUENCES,),
+    tokenizer=AminoAcids(),
+    engine=Homology(
+        tree=_TREE,
+        residues=Residues(
+            masking=Masking(window=16, equal_pairs=24, repeats=3),
+            substitution=tuple(map(tuple, blosum62(ALPHABET).tolist())),
+            gaps=(12, 1),
+            nats_per_point=0.267,
+            chance_factor=0.041,
+            wording=Wording(tuple(_TREE.class_of_each(ALPHABET).tolist()), variety=7.3),
+        ),
+        near=Search(
+            crowding=1,
+            stride=3,
+            glance=3,
+            plain_score=0,
+            flank_matches=8,
+            shortlist=6,
+            least_score=60,
+            hits=2,
+        ),
+        far=_FAR,
+        placing=_FAR._replace(crowding=32, shortlist=16, least_score=38, hits=3),
+    ),
+    extension="fasta",
+    letters="residues",
+)

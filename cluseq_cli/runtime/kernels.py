@@ -1,0 +1,148 @@
+"""The decorator that declares compiled kernels and owns their cache."""
+
+import atexit
+import functools
+import hashlib
+import logging
+import os
+import pickle
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
+
+from cluseq_cli import __version__
+
+Result = TypeVar("Result")
+_PACKAGE = Path(__file__).parents[1]
+# No fastmath: reordered sums would make results vary between machines.
+_FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without numba's runtime, no references to arrays are counted, which would cost more than the work.
+_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+log = logging.getLogger(__name__)
+
+
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Compile `function` on first use and cache it. It runs serially, without the interpreter's lock."""
+    users_folder = getattr(numba.config, "CACHE_DIR", "")
+    vars(numba.config)["CACHE_DIR"] = str(_cache_folder())
+    try:
+        compiled = numba.njit(cache=True, **_FLAGS)(function)
+        vars(compiled)["_cache"] = _QuickCache(function)
+        return compiled
+    finally:
+        vars(numba.config)["CACHE_DIR"] = users_folder
+
+
+def inner(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Declare a small function that only kernels call, and that makes no array. It is compiled into them."""
+    return numba.njit(**_INNER_FLAGS)(function)
+
+
+class _QuickCache(FunctionCache):
+    """Loads compiled code without first importing the whole compiler and SciPy, a fifth of a second."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _FilesByKey(self.cache_path, self._impl.filename_base, source_stamp=None)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh = functools.partial(rtsys.initialize, target_context)
+        try:
+            return super().load_overload(sig, target_context)
+        finally:
+            del target_context.refresh
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """A home over its quota costs time, but not the run."""
+        try:
+            super().save_overload(sig, data)
+        except OSError as error:
+            _warn_once(f"cannot keep compiled code in {_cache_folder()}: {error.strerror}")
+
+
+class _FilesByKey(IndexDataCacheFile):
+    """Names each file after its argument types and processor.
+
+    numba numbers them in an index, so two runs that compile at once can take the same number, and leave one's
+    code under the other's types for good.
+    """
+
+    def load(self, key: Any) -> Any:
+        try:
+            return self._load_data(self._name_of(key))
+        except (OSError, EOFError, pickle.UnpicklingError):  # not there yet, or torn by a crash
+            return None
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name_of(key), data)
+
+    def _name_of(self, key: Any) -> str:
+        return self._data_name(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8]))
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s; NUMBA_CACHE_DIR names another place", message)
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    """Name the folder after all kernel sources: numba alone misses a changed callee in another file."""
+    digest = hashlib.sha256(f"{__version__} {numba.__version__}".encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        source = path.read_bytes()
+        if b"runtime.kernels" in source or b"from numba" in source:
+            digest.update(source)
+    for find_root in (_users_cache, _private_temporary_folder):
+        try:
+            folder = find_root() / digest.hexdigest()[:16]
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except (OSError, RuntimeError):
+            continue
+        return folder
+    throwaway = tempfile.mkdtemp(prefix="cluseq-")
+    atexit.register(shutil.rmtree, throwaway, ignore_errors=True)
+    return Path(throwaway)
+
+
+def _users_cache() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return Path(chosen or Path.home() / ".cache") / "cluseq"
+
+
+def _private_temporary_folder() -> Path:
+    """Cached code gets run, so a folder that anyone else could write to will not do."""
+    if not hasattr(os, "getuid"):
+        raise PermissionError
+    folder = Path(tempfile.gettempdir()) / f"cluseq-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(folder)
+    return folder
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith(_PACKAGE.name):
+            self.given = True
+            log.info("compiling for this machine; later runs start at once")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
