@@ -102,6 +102,11 @@ granularity_option = option(
     default="normal",
     help="More and tighter clusters, or fewer and wider. Default: normal.",
 )
+levels_option = option(
+    "--levels",
+    is_flag=True,
+    help="Add the columns fine, normal and coarse: the clusters at each granularity.",
+)
 clusters_option = option(
     "--clusters",
     type=click.IntRange(1),

@@ -91,6 +91,7 @@ class Settings:
     method: str = "cluseq"
     granularity: str = "normal"
     clusters: int | None = None
+    levels: bool = False  # also find the clusters of every granularity
     seed: int = 0
     tokens: TokenOptions = TokenOptions()
     tree: TreeOptions = TreeOptions()

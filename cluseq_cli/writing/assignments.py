@@ -1,5 +1,7 @@
 """The table with a row for each record."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
@@ -9,9 +11,18 @@ from cluseq_cli.writing.tables import Column, Text
 
 
 def assignment_table(
-    records: Records, clustering: Clustering, *, sources: bool, descriptions: bool, every_row: bool = False
+    records: Records,
+    clustering: Clustering,
+    *,
+    sources: bool,
+    descriptions: bool,
+    every_row: bool = False,
+    more: Mapping[str, Column] | None = None,
 ) -> dict[str, Column]:
-    """Give each record its best cluster. With `every_row`, each of its clusters gets a row of its own."""
+    """Give each record its best cluster. With `every_row`, each of its clusters gets a row of its own.
+
+    `more` has the columns that options add, with a cell for each record.
+    """
     shown = clustering if every_row else clustering.best()
     heights = np.bincount(shown.record, minlength=len(records))
     owner = np.repeat(np.arange(len(records)), np.maximum(heights, 1))
@@ -41,7 +52,11 @@ def assignment_table(
         table["source"] = of_records(records.sources)
     if descriptions:
         table["description"] = Text(of_records(records.descriptions))
-    return table
+    return table | dict(more or {})
+
+
+def level_columns(levels: Mapping[str, Clustering]) -> dict[str, Column]:
+    return {name: pick([*level.names, "-"], level.labels()) for name, level in levels.items()}
 
 
 def pick(cells: list[str], indices: np.ndarray) -> list[str]:

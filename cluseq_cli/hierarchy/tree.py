@@ -1,0 +1,96 @@
+"""A hierarchy, and its cuts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.clustering import without_gaps
+
+_MINOR_SHARE = 0.2  # of an equal share of the weight; a smaller side branch is not worth one of K clusters
+
+
+class Hierarchy(NamedTuple):
+    """Merges of leaves, the closest first. Leaves that nothing relates are never merged.
+
+    A merge names a leaf on either side, where the two sides lie closest. So the merges form a forest over the
+    leaves, and the clusters of any subset of them are the pieces that it connects.
+    """
+
+    leaf_count: int
+    first: np.ndarray
+    second: np.ndarray
+    strength: np.ndarray  # of each merge
+
+    @classmethod
+    def flat(cls, labels: np.ndarray, strength: float = np.inf) -> "Hierarchy":
+        """Merge the leaves of each label at once."""
+        _, firsts, label = np.unique(labels, return_index=True, return_inverse=True)
+        others = np.flatnonzero(firsts[label] != np.arange(len(labels)))
+        return cls(len(labels), firsts[label[others]], others, np.full(len(others), strength))
+
+    @classmethod
+    def stacked(cls, stages: Sequence["Hierarchy"]) -> "Hierarchy":
+        """Put stages over the same leaves one above the other, the lowest first."""
+        return cls(
+            stages[0].leaf_count, *(np.concatenate(column) for column in list(zip(*stages, strict=True))[1:])
+        )
+
+    def only(self, merges: np.ndarray) -> "Hierarchy":
+        return Hierarchy(self.leaf_count, self.first[merges], self.second[merges], self.strength[merges])
+
+    def over(self, leaves: np.ndarray, leaf_count: int) -> "Hierarchy":
+        """Renumber: leaf i becomes `leaves[i]`, among `leaf_count`."""
+        return Hierarchy(leaf_count, leaves[self.first], leaves[self.second], self.strength)
+
+    def labels(self) -> np.ndarray:
+        """Return each leaf's cluster after all the merges."""
+        return connected(self.leaf_count, self.first, self.second)
+
+    def cut(self, least_strength: float) -> np.ndarray:
+        return self.only(self.strength >= least_strength).labels()
+
+    def cut_into(self, count: int, weights: np.ndarray, smallest: float) -> np.ndarray:
+        """Undo the last merges until `count` clusters weigh `smallest` or more, or as near as can be.
+
+        A few odd leaves must not take a place that two large clusters would then have to share. So merges
+        with a slight side stay, as long as there are others to undo.
+        """
+        lighter, roots = self._weighed(weights)
+        least = max(_MINOR_SHARE * weights.sum() / count, smallest)
+        while (
+            least > smallest and np.count_nonzero(lighter >= least) + np.count_nonzero(roots >= least) < count
+        ):
+            least = max(least / 2, smallest)
+        wanted = max(count - np.count_nonzero(roots >= least), 0)
+        kept = np.ones(len(lighter), bool)
+        kept[np.flatnonzero(lighter >= least)[::-1][:wanted]] = False
+        return self.only(kept).labels()
+
+    def _weighed(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the weight of each merge's lighter side, and those of the final clusters."""
+        parent, weight, lighter = list(range(self.leaf_count)), weights.tolist(), []
+
+        def root(leaf: int) -> int:
+            while parent[leaf] != leaf:
+                parent[leaf] = parent[parent[leaf]]
+                leaf = parent[leaf]
+            return leaf
+
+        for pair in zip(self.first.tolist(), self.second.tolist(), strict=True):
+            light, heavy = sorted(map(root, pair), key=weight.__getitem__)
+            lighter.append(weight[light])
+            parent[light], weight[heavy], weight[light] = heavy, weight[heavy] + weight[light], 0
+        return np.array(lighter), np.array(weight)
+
+
+def connected(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Number the pieces that the pairs connect, in the order of their lowest members."""
+    root = np.arange(count)
+    while len(first):
+        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
+        while not np.array_equal(higher := root[root], root):
+            root = higher
+        apart = root[first] != root[second]
+        first, second = root[first[apart]], root[second[apart]]
+    return without_gaps(root)
