@@ -1,6 +1,6 @@
 """Texts in, clusters out: what `cluster` does between reading and writing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from cluseq_cli.api.inputs import job_of
 from cluseq_cli.core.clustering import Clustering, kept_clusters
+from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.engines.engine import Engine, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.presets import preset_named
-from cluseq_cli.pst.pruning import prune_forest
 from cluseq_cli.runtime.workers import Workers
 
 
@@ -25,6 +25,8 @@ class Families:
     is_random: bool  # the seed had a say
     _learnt: Model
     _kept: np.ndarray
+    levels: Mapping[str, Clustering]  # for each granularity, if asked for
+    preference: np.ndarray | None  # for each record, as a representative
 
     @cached_property
     def model(self) -> Model:
@@ -36,13 +38,25 @@ class Families:
         return self.model.rule.describe(self.model)
 
 
-def cluster_texts(texts: Sequence[str], settings: Settings, workers: Workers) -> Families:
+def cluster_texts(
+    texts: Sequence[str], settings: Settings, workers: Workers, records: Records | None = None
+) -> Families:
+    """Where the texts are those of `records`, engines also see their sources and headers."""
     job = job_of(texts, settings, workers)
-    engine = engine_for(job)
-    model = capped(engine.learn(job), job)
-    placed = model.rule.place(model, job.corpus, workers).for_records(job.corpus)
+    if records:
+        job = replace(job, sources=records.sources, headers=records.descriptions)
+    engine, corpus = engine_for(job), job.corpus
+    found = engine.find(job)
+    placed = found.members.for_records(corpus)
     kept = kept_clusters(placed, engine.smallest_cluster, settings.clusters)
-    return Families(placed.renumbered(kept), job.corpus.sequence_of, engine.is_random, model, kept)
+    levels = {}
+    for name, labels in found.levels.items():
+        level = Clustering.from_labels(labels, np.zeros(len(labels))).spread(corpus.sequence_of)
+        levels[name] = level.renumbered(kept_clusters(level, engine.smallest_cluster, None))
+    preference = None if found.preference is None else found.preference[corpus.sequence_of]
+    return Families(
+        placed.renumbered(kept), corpus.sequence_of, engine.is_random, found.model, kept, levels, preference
+    )
 
 
 def engine_for(job: Job) -> Engine:
@@ -51,7 +65,3 @@ def engine_for(job: Job) -> Engine:
 
         return Paper()
     return preset_named(job.settings.preset).engine.suited_to(job)
-
-
-def capped(model: Model, job: Job) -> Model:
-    return replace(model, forest=prune_forest(model.forest, model.estimator, job.settings.tree, job.workers))

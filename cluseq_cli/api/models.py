@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from cluseq_cli import presets
-from cluseq_cli.api.families import capped, engine_for
+from cluseq_cli.api.families import engine_for
 from cluseq_cli.api.inputs import job_of, open_records
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.errors import CluseqError
@@ -35,7 +35,7 @@ def train_texts(
     job = job_of([texts[record] for record in used.tolist()], settings, workers)
     pairs = np.unique(job.corpus.sequence_of * len(names) + classes[used])
     members = Members(pairs // len(names), pairs % len(names), len(names))
-    model = capped(engine_for(job).train(job, members), job)
+    model = job.capped(engine_for(job).train(job, members))
     return replace(model, names=tuple(names), sizes=np.bincount(classes[used], minlength=len(names)))
 
 

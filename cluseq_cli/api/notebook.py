@@ -61,6 +61,7 @@ class _Given(NamedTuple):
     ids: Sequence[str]  # of all records
     kept: Sequence[int]  # those that have a text
     texts: list[str]
+    records: Records | None = None
 
 
 def _repeatable(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -96,8 +97,10 @@ def cluster(
         given = _of_records(inputs.read_all())
     if not given.texts:
         return Result(list(map(Member, given.ids)), [])
-    found = cluster_texts(given.texts, settings, Workers(threads))
-    result = result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.marks())
+    found = cluster_texts(given.texts, settings, Workers(threads), given.records)
+    result = result_of(
+        given.ids, given.kept, found.clustering, found.sequence_of, found.marks(), found.preference
+    )
     return replace(result, model=Model(models.with_separator(found.model, None)))
 
 
@@ -187,7 +190,7 @@ def load(path: File) -> Model:
 
 
 def _of_records(records: Records) -> _Given:
-    return _Given(records.ids, range(len(records)), records.texts)
+    return _Given(records.ids, range(len(records)), records.texts, records)
 
 
 def _of_strings(texts: Iterable[str] | None, preset_name: str) -> _Given:

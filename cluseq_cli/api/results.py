@@ -85,6 +85,7 @@ def result_of(
     found: Clustering,
     ranks: np.ndarray | None,
     marks: list[list[str]],
+    preference: np.ndarray | None = None,
 ) -> Result:
     """`found` is over the `kept` ids. Among equals, the record of lowest rank stands for a cluster."""
     members, names = [Member(name) for name in ids], _names(found.names)
@@ -97,7 +98,9 @@ def result_of(
             members[kept[record]] = Member(member.id, names[cluster], (), score, *segment)
         else:
             members[kept[record]] = member._replace(also=(*member.also, names[cluster]))
-    chosen = choose_representatives(found, np.arange(len(kept)) if ranks is None else ranks).tolist()
+    chosen = choose_representatives(
+        found, np.arange(len(kept)) if ranks is None else ranks, preference
+    ).tolist()
     sizes = found.sizes().tolist()
     clusters = [
         Cluster(names[cluster], sizes[cluster], ids[kept[record]], marks[cluster])

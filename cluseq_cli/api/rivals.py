@@ -1,8 +1,8 @@
 """The methods beside the engines: linkage on a measure, and the mixture of hidden Markov models."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from cluseq_cli.api.models import train_texts
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.engines.engine import Job
 from cluseq_cli.measures.table import RIVALS
@@ -28,6 +29,8 @@ class Groups:
     sequence_of: np.ndarray
     is_random: bool
     _run: tuple[Sequence[str], Settings, Workers]
+    levels: Mapping[str, Clustering] = field(default_factory=dict)
+    preference: None = None
 
     def marks(self) -> list[list[str]]:
         """Describe each group by a tree of its members."""
@@ -38,10 +41,12 @@ class Groups:
         return model.rule.describe(model)
 
 
-def cluster_by_method(texts: Sequence[str], settings: Settings, workers: Workers) -> Families | Groups:
+def cluster_by_method(
+    texts: Sequence[str], settings: Settings, workers: Workers, records: Records | None = None
+) -> Families | Groups:
     """Run `settings.method`, be it a rival or an engine."""
     if settings.method not in RIVALS:
-        return cluster_texts(texts, settings, workers)
+        return cluster_texts(texts, settings, workers, records)
     if not settings.clusters:
         raise CluseqError(f"{settings.method} cannot tell how many clusters there are; give --clusters")
     job = job_of(texts, settings, workers)

@@ -75,6 +75,7 @@ class Extras(options.Views):
     "settings",
     Settings,
     setting.granularity_option,
+    setting.levels_option,
     setting.clusters_option,
     option(
         "--method",
@@ -105,7 +106,7 @@ def cluster(
     Example: cluseq cluster proteins.fasta --summary families.tsv > members.tsv
     """
     from cluseq_cli.commands.opening import open_inputs
-    from cluseq_cli.writing.assignments import assignment_table
+    from cluseq_cli.writing.assignments import assignment_table, level_columns
     from cluseq_cli.writing.records import check_split
 
     check_method_options([settings.method])
@@ -120,7 +121,7 @@ def cluster(
     from cluseq_cli.api.models import save_model, with_separator
     from cluseq_cli.api.rivals import cluster_by_method
 
-    families = cluster_by_method(records.texts, fitted, workers)
+    families = cluster_by_method(records.texts, fitted, workers, records)
     evaluation = judge.evaluate(truth, families.clustering)
     # Files come first, so that they are there even if a reader of standard output leaves early.
     _write_members(extras, output, inputs, records, families)
@@ -135,7 +136,11 @@ def cluster(
     judge.write_report(evaluation, output)
     output.write(
         assignment_table(
-            records, families.clustering, sources=inputs.several, descriptions=extras.descriptions
+            records,
+            families.clustering,
+            sources=inputs.several,
+            descriptions=extras.descriptions,
+            more=level_columns(families.levels),
         )
     )
     parameters = parameters_in_force(fitted, families.is_random)
@@ -165,7 +170,7 @@ def _write_members(
     clustering = families.clustering
     record_format = written.record_format_of(records, inputs.layout, inputs.preset.extension)
     if extras.summary or extras.representatives:
-        chosen = choose_representatives(clustering, families.sequence_of)
+        chosen = choose_representatives(clustering, families.sequence_of, families.preference)
     if extras.summary:
         table = summary_table(
             records, clustering, chosen, {"marks": families.marks()}, sources=inputs.several

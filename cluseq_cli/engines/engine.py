@@ -1,19 +1,27 @@
 """What every engine is, and what it is given."""
 
+import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.model.model import Model
 from cluseq_cli.model.rule import Rule
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import TreeParameters
+from cluseq_cli.pst.pruning import prune_forest
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.tokenizing.tokenizer import Tokenizer
+
+_SIZE = re.compile(r"(?:^|;)size=(\d{1,12})(?![^;\s])")
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,22 @@ class Job:
     tokenizer: Tokenizer  # which made the corpus
     settings: Settings
     workers: Workers
+    sources: Sequence[str] = ()  # for each record, where they come from files
+    headers: Sequence[str] = ()
+
+    @cached_property
+    def abundances(self) -> np.ndarray:
+        """How many reads each sequence stands for: its copies, each counted as its header's `;size=N` says."""
+        if not any("size=" in header for header in self.headers):
+            return self.corpus.weights
+        sizes = [max(int(found[1]), 1) if (found := _SIZE.search(header)) else 1 for header in self.headers]
+        return np.bincount(self.corpus.sequence_of, sizes, len(self.corpus)).astype(np.int64)
+
+    def capped(self, model: Model) -> Model:
+        """Prune the trees to the user's --max-memory."""
+        return replace(
+            model, forest=prune_forest(model.forest, model.estimator, self.settings.tree, self.workers)
+        )
 
     def blank_model(self, rule: Rule, background: np.ndarray, parameters: TreeParameters) -> Model:
         """Make a model with no trees yet, whose estimator can count them."""
@@ -43,6 +67,18 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Found:
+    """What an engine finds in a corpus. All of it is over the distinct sequences."""
+
+    model: Model
+    members: Clustering
+    levels: Mapping[str, np.ndarray] = field(
+        default_factory=dict
+    )  # labels for each granularity, if asked for
+    preference: np.ndarray | None = None  # the member with the most stands for a cluster; then scores decide
+
+
+@dataclass(frozen=True)
 class Engine(ABC):
     """An algorithm, with the parameters that a preset gives it. Its models carry its rule for placing."""
 
@@ -54,9 +90,24 @@ class Engine(ABC):
         return self
 
     @abstractmethod
-    def learn(self, job: Job) -> Model:
-        """Find the clusters, and return their trees."""
+    def find(self, job: Job) -> Found:
+        """Find the clusters and their members."""
 
     @abstractmethod
     def train(self, job: Job, members: Members) -> Model:
         """Return the trees of known classes."""
+
+
+@dataclass(frozen=True)
+class FlatEngine(Engine):
+    """Has no hierarchy. It learns a model, whose rule then places every record."""
+
+    @abstractmethod
+    def learn(self, job: Job) -> Model:
+        """Find the clusters, and return their trees."""
+
+    def find(self, job: Job) -> Found:
+        if job.settings.levels:
+            raise CluseqError("--levels applies only to proteins, related DNA and topics")
+        model = job.capped(self.learn(job))
+        return Found(model, model.rule.place(model, job.corpus, job.workers))

@@ -15,13 +15,17 @@ from cluseq_cli.writing.tables import Column, Text, write_json, write_table
 _FEW_SOURCES = 50
 
 
-def choose_representatives(clustering: Clustering, tie_ranks: np.ndarray) -> np.ndarray:
+def choose_representatives(
+    clustering: Clustering, tie_ranks: np.ndarray, preference: np.ndarray | None = None
+) -> np.ndarray:
     """Return each cluster's member of highest score; among equals, that of lowest rank and then the first.
 
-    A cluster that is no record's best takes one of the records that are also in it.
+    A higher `preference` goes before the score. A cluster that is no record's best takes one of the records
+    that are also in it.
     """
     is_second_best = rank_in_run(clustering.record) > 0
-    keys = (tie_ranks[clustering.record], -clustering.score, is_second_best, clustering.cluster)
+    preferred = () if preference is None else (-preference[clustering.record],)
+    keys = (tie_ranks[clustering.record], -clustering.score, *preferred, is_second_best, clustering.cluster)
     ranked = clustering.rows(np.lexsort(keys))
     return ranked.record[rank_in_run(ranked.cluster) == 0]
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from cluseq_cli.engines.composition import learning, training
 from cluseq_cli.engines.composition.kinds import Kind
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.forest import Members
 
 
 @dataclass(frozen=True)
-class Composition(Engine):
+class Composition(FlatEngine):
     is_random = True
 
     kind: Kind

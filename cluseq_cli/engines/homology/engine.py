@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.homology import parameters as tuned
 from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.engines.homology.growth import seed_of_each
@@ -35,7 +35,7 @@ class _Grown:
 
 
 @dataclass(frozen=True)
-class Homology(Engine):
+class Homology(FlatEngine):
     tree: TreeParameters
     residues: tuned.Residues
     near: Search  # for near copies

@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.settings import Settings
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.loop import State, Steps, run_loop
 from cluseq_cli.engines.markers.rule import Rule
 from cluseq_cli.engines.markers.sketches import Sizing, Sketching, distances_within, nearest, sketch
@@ -47,7 +47,7 @@ def holds_one_gene(corpus: Corpus, workers: Workers) -> bool:
 
 
 @dataclass(frozen=True)
-class Markers(Engine):
+class Markers(FlatEngine):
     tree: TreeParameters
 
     def learn(self, job: Job) -> Model:

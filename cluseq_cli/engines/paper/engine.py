@@ -8,7 +8,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import TreeOptions
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.loop import Steps, run_loop
 from cluseq_cli.engines.paper.clusters import Data, PaperState, forest_of
 from cluseq_cli.engines.paper.consolidation import consolidate
@@ -35,7 +35,7 @@ _UNIFORM_SHARE = 0.5  # n * p_min; with much less, a young tree rejects its own 
 
 
 @dataclass(frozen=True)
-class Paper(Engine):
+class Paper(FlatEngine):
     is_random = True
 
     def learn(self, job: Job) -> Model:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences, distinct
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.templates.evidence import THRESHOLDS, Cues, Lexicon
 from cluseq_cli.engines.templates.rule import Rule
 from cluseq_cli.engines.templates.steps import Templates, learn_templates
@@ -17,7 +17,7 @@ from cluseq_cli.tokenizing.log_messages import Outlining
 
 
 @dataclass(frozen=True)
-class Templating(Engine):
+class Templating(FlatEngine):
     smallest_cluster = 1  # a message seen once is often the one that matters
 
     tree: TreeParameters
