@@ -7,26 +7,82 @@ from collections.abc import Iterator
 
 from Bio import BiopythonWarning, SeqIO
 
+from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Records
-from cluseq_cli.reading.files import TextFile
+from cluseq_cli.core.wording import quoted
+from cluseq_cli.reading.features import genes_of, has_translations
+from cluseq_cli.reading.files import Block, TextFile
+from cluseq_cli.reading.notes import FlatFileNotes
 
 _STARTS = ("LOCUS ", "ID   ")
 _END = "//"
 _CUT_SHORT = f"the entry is cut short: it does not end with {_END}"
 _STATED_LENGTH = re.compile(r"(?<!\d)(\d+) (?:aa|bp|AA|BP)\b")  # in an entry's first line
-_FEATURES = re.compile(r"^FEATURES .*?\n(?=\S)|^FT [^\n]*\n", re.MULTILINE | re.DOTALL)
+_OF_PROTEIN = re.compile(r".*\d (?:aa|AA)\b")
+_FEATURES = re.compile(r"^FEATURES .*\n(?:\s.*\n)*|^FT .*\n", re.MULTILINE)
+# How a scaffold or a project is put together from other entries.
+_ASSEMBLY = re.compile(r"^(?:CONTIG|WGS\w*|TSA|TLS) .*\n(?: {12}.*\n)*|^CO {3}.*\n(?:XX *\n)*", re.MULTILINE)
+_SEQUENCE_START = re.compile(r"^(?:ORIGIN|SQ {3})", re.MULTILINE)
+_SEQUENCE_LINE = re.compile(r"^ *\d+(?: [a-z]{10})+|^ {5}(?:[a-z]{10} )+", re.MULTILINE)
 _NO_ACCESSION = re.compile(r"(?:\.?|unknown|XXX)(?:\.\d*)?")  # as editors and annotators fill it in
 _NAMES = {"genbank": "GenBank", "embl": "EMBL", "swiss": "UniProt"}
 
 
-def read_flat_file(file: TextFile, file_format: str) -> Iterator[Records]:
-    """Hand Biopython one entry at a time, so that a fault has a line and a cut entry cannot pass."""
+def read_flat_file(
+    file: TextFile, file_format: str, as_proteins: bool, notes: FlatFileNotes
+) -> Iterator[Records]:
+    """Yield the entries; or, `as_proteins`, the translated genes of those that hold DNA."""
+    has_letters = False
+    for entries in _entries(file, file_format):
+        records = Records()
+        for entry in entries:
+            name, description, sequence = _parse_entry(file, entry, file_format)
+            if as_proteins and not _OF_PROTEIN.match(entry.text):
+                _add_genes(records, file, entry, name, notes)
+                continue
+            _add(records, name, description, sequence, file.path, entry.first_line)
+            if not sequence:
+                notes.without_sequence.add(quoted(name))
+            if has_translations(entry):
+                notes.annotated = notes.annotated or place(file.path)
+        has_letters = has_letters or any(records.texts)
+        yield records
+    if not has_letters and as_proteins:
+        raise file.error(None, "it holds no proteins, and no gene with a /translation")
+    if not has_letters:
+        advice = (
+            "; --preset protein reads its translated genes" if notes.annotated == place(file.path) else ""
+        )
+        raise file.error(None, f"none of its entries holds a sequence{advice}")
+
+
+def _add_genes(records: Records, file: TextFile, entry: Block, name: str, notes: FlatFileNotes) -> None:
+    before = len(records)
+    for gene in genes_of(file, entry, name):
+        if gene.translation:
+            _add(records, gene.id, gene.product, gene.translation, file.path, gene.line)
+        else:
+            notes.untranslated.add(quoted(gene.id))
+    if len(records) == before:
+        notes.without_genes.add(quoted(name))
+
+
+def _add(records: Records, name: str, description: str, sequence: str, source: str, line: int) -> None:
+    records.ids.append(name)
+    records.descriptions.append(f"{name} {description}".strip())
+    records.texts.append(sequence)
+    records.sources.append(source)
+    records.lines.append(line)
+
+
+def _entries(file: TextFile, file_format: str) -> Iterator[list[Block]]:
+    """Biopython gets one entry at a time, so that a fault has a line and a cut entry cannot pass."""
     entry: list[str] = []
     start = 1
     for block in file.blocks():
-        records = Records()
+        entries = []
         for number, line in enumerate(block.lines(), block.first_line):
-            if not line.strip():
+            if not entry and not line.strip():
                 continue
             if line.startswith(_STARTS) and entry:
                 if entry[0].startswith(_STARTS):
@@ -38,35 +94,36 @@ def read_flat_file(file: TextFile, file_format: str) -> Iterator[Records]:
                 start = number
             entry.append(line)
             if line.rstrip() == _END:
-                name, description, sequence = _parse_entry(file, start, entry, file_format)
-                records.ids.append(name)
-                records.descriptions.append(f"{name} {description}".strip())
-                records.texts.append(sequence)
-                records.sources.append(file.path)
-                records.lines.append(start)
+                entries.append(Block(start, "\n".join([*entry, ""])))
                 entry = []
-        yield records
+        yield entries
     if entry:
         raise file.error(start, _CUT_SHORT)
 
 
-def _parse_entry(file: TextFile, start: int, lines: list[str], file_format: str) -> tuple[str, str, str]:
+def _parse_entry(file: TextFile, entry: Block, file_format: str) -> tuple[str, str, str]:
     """Biopython is spared the features and the columns of LOCUS, which many programs write loosely."""
-    first, *rest = lines
+    first, *rest = filter(str.strip, entry.lines())
     opening = "LOCUS       unknown" if first.startswith("LOCUS ") else first
-    text = _FEATURES.sub("", "\n".join([opening, *rest, ""]))
+    text = _ASSEMBLY.sub("", _FEATURES.sub("", "\n".join([opening, *rest, ""])))
     try:
+        if not _SEQUENCE_START.search(text):
+            if file_format == "swiss" or _SEQUENCE_LINE.search(entry.text):
+                raise ValueError("the line that starts its sequence is missing")
+            start = "ORIGIN" if file_format == "genbank" else "SQ   "
+            text = f"{text.rpartition(_END)[0]}{start}\n{_END}\n"  # Biopython wants one
         with warnings.catch_warnings(category=BiopythonWarning, action="ignore"):
-            entry = SeqIO.read(io.StringIO(text), file_format)
-        if not (entry.seq.defined and len(entry)):
-            raise ValueError("it holds no sequence")
-        name = _checked_name(first, len(entry))
-        return name if _NO_ACCESSION.fullmatch(entry.id) else entry.id, entry.description, str(entry.seq)
+            parsed = SeqIO.read(io.StringIO(text), file_format)
+        sequence = str(parsed.seq) if parsed.seq.defined else ""
+        name = _checked_name(first, len(sequence))
+        return name if _NO_ACCESSION.fullmatch(parsed.id) else parsed.id, parsed.description, sequence
     except (ValueError, AssertionError, LookupError, AttributeError, StopIteration) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
         if isinstance(error, UnicodeError):
             cause = f"{error.object[error.start]!r} in its sequence"  # type: ignore[attr-defined]
-        raise file.error(start, f"cannot read this {_NAMES[file_format]} entry: {cause}") from error
+        raise file.error(
+            entry.first_line, f"cannot read this {_NAMES[file_format]} entry: {cause}"
+        ) from error
 
 
 def _checked_name(first_line: str, length: int) -> str:
@@ -77,6 +134,6 @@ def _checked_name(first_line: str, length: int) -> str:
     before, digits = first_line[: stated.start()], stated[1]
     if not before[-1].isspace() and digits.endswith(str(length)):  # a long name runs into the length
         before += digits.removesuffix(str(length))
-    elif int(digits) != length:
+    elif length and int(digits) != length:
         raise ValueError(f"it states {int(digits):,} letters, but holds {length:,}")
     return "_".join(before.partition(";")[0].split()[1:]) or "unknown"

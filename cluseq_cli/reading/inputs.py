@@ -88,7 +88,8 @@ class Inputs(RecordSource):
         self._open: TextFile | None = None
         self._bytes_closed = 0
         chosen = None if preset == AUTO else preset_named(preset)
-        self._later = self._open_each(Recogniser(chosen, options or ReadOptions(), separator, of_model))
+        self._recogniser = Recogniser(chosen, options or ReadOptions(), separator, of_model)
+        self._later = self._open_each(self._recogniser)
         self._first = next(self._later)
         self.preset, self.layout = self._first.preset, self._first.layout
         self.separator = (
@@ -105,6 +106,7 @@ class Inputs(RecordSource):
         for records in batches:
             notes.add(records)
             yield records
+        self._recogniser.notes.tell(preset_is_open=not self._recogniser.of_model)
         notes.tell()
 
     def _small_batches(self) -> Iterator[Records]:

@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
+from dataclasses import dataclass, field
 
 from cluseq_cli.core.paths import place
 from cluseq_cli.core.records import Records
@@ -38,6 +39,39 @@ class Notes:
         if self._repeats:
             example = quoted(self._repeated_id)
             log.warning("%s, such as %s; each keeps its row", counted(self._repeats, "repeated id"), example)
+
+
+@dataclass
+class Tally:
+    count: int = 0
+    first: str = ""
+
+    def add(self, example: str) -> None:
+        self.count, self.first = self.count + 1, self.first or example
+
+
+@dataclass
+class FlatFileNotes:
+    """What the flat files of a run held, but their records do not."""
+
+    annotated: str = ""  # the first input whose genes were not asked for
+    untranslated: Tally = field(default_factory=Tally)
+    without_genes: Tally = field(default_factory=Tally)
+    without_sequence: Tally = field(default_factory=Tally)
+
+    def tell(self, preset_is_open: bool) -> None:
+        if self.annotated and preset_is_open:
+            log.info("%s is read as DNA; --preset protein reads its translated genes instead", self.annotated)
+        if (found := self.untranslated).count:
+            log.info(
+                "left out %s without a translation, such as %s", counted(found.count, "gene"), found.first
+            )
+        if (found := self.without_genes).count:
+            log.info(
+                "found no translated gene in %s, such as %s", counted(found.count, "sequence"), found.first
+            )
+        if (found := self.without_sequence).count:
+            log.warning("found no sequence in %s, such as %s", counted(found.count, "record"), found.first)
 
 
 def warn_of_lookalikes(path: str, noun: str, names: list[str], lines: list[int]) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from cluseq_cli.core.paths import place
@@ -15,6 +15,7 @@ from cluseq_cli.reading import kinds, sessions
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.lines import read_lines, read_log
+from cluseq_cli.reading.notes import FlatFileNotes
 from cluseq_cli.reading.sequences import read_fasta, read_fastq
 
 _MIXED_SHARE = 0.1  # fewer records of the other kind are strays, and get a warning
@@ -37,6 +38,7 @@ class Recogniser:
     options: ReadOptions
     separator: str | None
     of_model: bool
+    notes: FlatFileNotes = field(default_factory=FlatFileNotes)
 
     def recognise(self, file: TextFile) -> Recognised:
         if self.options.session_field:
@@ -74,7 +76,7 @@ class Recogniser:
         return Recognised(file, Layout.LINES, preset, read_lines(file))
 
     def _sequences(self, file: TextFile, file_format: str) -> Recognised:
-        batches: Iterator[Records] = filter(None, _read_sequences(file, file_format))
+        batches: Iterator[Records] = filter(None, self._read_sequences(file, file_format))
         first = list(islice(batches, 2))  # the reader holds back the record in which its first block ends
         sample = Records.join(first).texts
         are_bases = kinds.are_bases(sample)
@@ -110,10 +112,10 @@ class Recogniser:
             raise file.error(None, f"it looks like {kind}, but the model was made from {preset.name}")
         log.warning("%s looks like %s, but is read as %s", place(file.path), kind, preset.name)
 
+    def _read_sequences(self, file: TextFile, file_format: str) -> Iterator[Records]:
+        if file_format in ("fasta", "fastq"):
+            return read_fasta(file) if file_format == "fasta" else read_fastq(file)
+        from cluseq_cli.reading.flat_files import read_flat_file
 
-def _read_sequences(file: TextFile, file_format: str) -> Iterator[Records]:
-    if file_format in ("fasta", "fastq"):
-        return read_fasta(file) if file_format == "fasta" else read_fastq(file)
-    from cluseq_cli.reading.flat_files import read_flat_file
-
-    return read_flat_file(file, file_format)
+        as_proteins = self.preset is not None and not self.preset.are_bases
+        return read_flat_file(file, file_format, as_proteins, self.notes)
