@@ -99,7 +99,7 @@ minus = _lane_by_lane("ssub.sat")
 
 @_operation
 def shifted(typing: Any, vector: Any, distance: Any, filling: Any) -> Any:
-    """Move every lane up by a constant `distance`; the lowest lanes come from `filling`."""
+    """Move every lane up by a constant `distance`, or down. The lanes of `filling` follow at either end."""
     lanes = [lane - distance.literal_value for lane in range(LANES)]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -120,6 +120,16 @@ def looked_up(typing: Any, table: Any, indices: Any) -> Any:
         return result
 
     return table(table, indices), generate
+
+
+@_operation
+def widened(typing: Any, vector: Any) -> Any:
+    """Turn signed bytes into 16-bit integers. Without AVX-512, only bytes are quick to look up."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sext(arguments[0], context.get_value_type(signature.return_type))
+
+    return Vector(types.int16)(vector), generate
 
 
 @_operation
@@ -184,3 +194,13 @@ def set_bits(typing: Any, word: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return word(word), generate
+
+
+@_operation
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """Return the place of the lowest bit that is set in 64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(word), generate
