@@ -35,13 +35,16 @@ class Chosen(NamedTuple):
     """The records to compare."""
 
     names: list[str]
+    short_names: list[str]
     texts: list[str]
     truth: Truth | None
     settings: Settings
+    drawn_from: int  # more than there are texts, if they are a sample
 
 
 class Compared(NamedTuple):
     names: list[str]
+    short_names: list[str]
     item_of: np.ndarray  # each name's place in `pairs`
     pairs: Pairs
 
@@ -52,14 +55,17 @@ def read_chosen(
     inputs, settings = open_inputs(paths, settings, reading)
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
-    names = _names(records.ids, records.sources)
+    names, short_names = _names(records.ids, records.sources)
     kept = _with_ids(names, records.ids, question.ids)
+    drawn_from = len(kept)
     if question.sample and question.sample < len(kept):
         drawn = sample_of([records.texts[record] for record in kept], question.sample, settings.seed)
         log.info("using a sample of %s of %s", f"{len(drawn):,}", counted(len(kept), "record"))
         kept = [kept[row] for row in drawn]
-    texts = [records.texts[record] for record in kept]
-    return Chosen([names[record] for record in kept], texts, truth and truth.take(kept), settings)
+    names, short_names, texts = (
+        [column[row] for row in kept] for column in (names, short_names, records.texts)
+    )
+    return Chosen(names, short_names, texts, truth and truth.take(kept), settings, drawn_from)
 
 
 def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Output, workers: Workers) -> None:
@@ -86,7 +92,7 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
 def pairs_of_records(chosen: Chosen, question: Question, workers: Workers) -> Compared:
     corpus = tokenizer_of(chosen.settings).tokenize(chosen.texts, workers=workers)
     pairs = compare_corpus(corpus, question.methods[0], chosen.settings, workers)
-    return Compared(chosen.names, corpus.sequence_of, pairs)
+    return Compared(chosen.names, chosen.short_names, corpus.sequence_of, pairs)
 
 
 def pairs_of_models(paths: Sequence[str], question: Question, workers: Workers) -> Compared:
@@ -99,18 +105,20 @@ def pairs_of_models(paths: Sequence[str], question: Question, workers: Workers) 
     only_for("records, not to models", False, "sample", "preset", *TREE_OPTIONS)
     models = list(map(load_model, paths))
     ids = [name for model in models for name in model.names]
-    names = _names(ids, [path for path, model in zip(paths, models, strict=True) for _ in model.names])
+    sources = [path for path, model in zip(paths, models, strict=True) for _ in model.names]
+    names, short_names = _names(ids, sources)
     kept = _with_ids(names, ids, question.ids)
     if not kept:
         raise CluseqError("the models hold no trees")
     require_room(len(kept))
     comparer, sizes = between_models(models, np.array(kept), logarithmic=question.methods[0] == "kl")
     pairs = compare_all(comparer, sizes, question.methods[0], workers)
-    return Compared([names[tree] for tree in kept], np.arange(len(kept)), pairs)
+    names, short_names = ([column[tree] for tree in kept] for column in (names, short_names))
+    return Compared(names, short_names, np.arange(len(kept)), pairs)
 
 
 def write_pairs(compared: Compared, question: Question, settings: Settings, output: Output) -> None:
-    names, item_of, pairs = compared
+    names, short_names, item_of, pairs = compared
     if output.format in ("phylip", "newick"):
         pairs = pairs.distances()
     rows = (pairs.row(item)[item_of] for item in item_of)
@@ -118,7 +126,7 @@ def write_pairs(compared: Compared, question: Question, settings: Settings, outp
         output.write_parts(pair_tables(names, rows))
     elif question.view == "matrix":
         with open_output(output.path) as stream:
-            write_matrix(stream, names, rows, output.format)
+            write_matrix(stream, short_names if output.format == "phylip" else names, rows, output.format)
     else:
         from cluseq_cli.measures.linkage import link
 
@@ -153,10 +161,13 @@ def write_explanation(chosen: Chosen, output: Output) -> None:
     log.info("%s", comparisons.totals(directions))
 
 
-def _names(ids: list[str], sources: list[str]) -> list[str]:
-    """Ids that several inputs share are told apart as SOURCE:ID."""
+def _names(ids: list[str], sources: list[str]) -> tuple[list[str], list[str]]:
+    """Ids that several inputs share are told apart as SOURCE:ID, or in short by the input's number."""
     pairs = list(zip(sources, ids, strict=True))
-    return ids if len(set(pairs)) == len(set(ids)) else list(map(":".join, pairs))
+    if len(set(pairs)) == len(set(ids)):
+        return ids, ids
+    number = {source: at for at, source in enumerate(dict.fromkeys(sources), 1)}
+    return list(map(":".join, pairs)), [f"{number[source]}_{name}" for source, name in pairs]
 
 
 def _with_ids(names: list[str], ids: list[str], wanted: Sequence[str]) -> list[int]:

@@ -26,12 +26,13 @@ def evaluate(table: str, output: Output, by_name: bool, judge: Judge, encoding: 
     from cluseq_cli.runtime.memory import ARRAY_ROOM, make_room
 
     make_room(ARRAY_ROOM)
-    from cluseq_cli.reading.assignments import read_assignments
+    from cluseq_cli.reading.assignments import read_assignments, without_noise
 
     if not judge.has_labels:
         raise CluseqError("give the known classes with --labels or --label-pattern")
     records, clustering = read_assignments(table, encoding)
     truth = judge.truth(records, encoding, short_ids=True)
+    clustering = without_noise(clustering, truth.names if truth and by_name else ())
     evaluation = judge.evaluate(truth, clustering, by_name=by_name)
     assert evaluation
     judge.write_report(evaluation, output)

@@ -1,12 +1,14 @@
 """Any tool's table of records and their clusters."""
 
+import logging
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
 from cluseq_cli.core.records import Records
-from cluseq_cli.core.wording import quoted
+from cluseq_cli.core.wording import counted, quoted
 from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.headers import CLUSTER_NAMES, LABEL_NAMES, find_header
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
@@ -15,7 +17,9 @@ from cluseq_cli.reading.tables import DelimitedFile
 _COLUMNS = ("id", "cluster", "source", "description")
 _CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(.*)\.\.\. (?:\*|at .*)")
 _NO_CLUSTER = ("-", "")
+_NOISE = ("-1", "-1.0")  # as scikit-learn and BERTopic mark it
 _Read = tuple[list[int], dict[str, list[str]]]  # the line of each row, and the columns by name
+log = logging.getLogger(__name__)
 
 
 def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
@@ -36,6 +40,15 @@ def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
     labels = np.fromiter(map(number.__getitem__, clusters), np.int64, len(ids))
     placed = np.flatnonzero(labels != UNCLUSTERED)
     return records, Clustering(len(ids), tuple(names), placed, labels[placed], np.zeros(len(placed)))
+
+
+def without_noise(clustering: Clustering, class_names: Collection[str]) -> Clustering:
+    """Leave the records with a noise label unclustered, unless a class goes by that name."""
+    noise = [at for at, name in enumerate(clustering.names) if name in _NOISE and name not in class_names]
+    is_noise = np.isin(clustering.cluster, noise)
+    if is_noise.any():
+        log.info("took the %s in cluster -1 as unclustered", counted(int(is_noise.sum()), "record"))
+    return clustering.rows(~is_noise)
 
 
 def _read_table(file: TextFile) -> _Read:

@@ -9,6 +9,7 @@ import pickle
 import shutil
 import stat
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ _PACKAGE = Path(__file__).parents[1]
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Without numba's runtime, no references to arrays are counted, which would cost more than the work.
 _INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+_CHECKSUM_BYTES = 4
 log = logging.getLogger(__name__)
 
 
@@ -72,20 +74,31 @@ class _FilesByKey(IndexDataCacheFile):
     """Names each file after its argument types and processor.
 
     numba numbers them in an index, so two runs that compile at once can take the same number, and leave one's
-    code under the other's types for good.
+    code under the other's types for good. Each file ends with a checksum, as damaged machine code would abort
+    the process.
     """
 
     def load(self, key: Any) -> Any:
         try:
-            return self._load_data(self._name_of(key))
-        except (OSError, EOFError, pickle.UnpicklingError):  # not there yet, or torn by a crash
+            content = Path(self._data_path(self._name_of(key))).read_bytes()
+        except OSError:  # not there yet
             return None
+        pickled = content[:-_CHECKSUM_BYTES]
+        return pickle.loads(pickled) if pickled and content.endswith(_checksum(pickled)) else None
 
     def save(self, key: Any, data: Any) -> None:
         self._save_data(self._name_of(key), data)
 
+    def _dump(self, obj: Any) -> bytes:
+        pickled = super()._dump(obj)
+        return pickled + _checksum(pickled)
+
     def _name_of(self, key: Any) -> str:
         return self._data_name(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8]))
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 @functools.cache

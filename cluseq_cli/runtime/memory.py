@@ -1,14 +1,12 @@
 """How much memory a job may count on."""
 
 import ctypes
-import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
 
-_CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 _MB = 1 << 20
 KERNEL_ROOM = 600 * _MB  # NumPy, SciPy and the compiler at work map about 500 MB
 ARRAY_ROOM = 200 * _MB  # for NumPy alone
@@ -17,14 +15,12 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
 
 def usable_memory() -> int:
-    """Return the least of the machine's memory, the container's and what `ulimit -v` leaves, in bytes."""
-    if sys.platform == "win32":
-        return sys.maxsize
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), _address_space_left()]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no container, or one without a limit
-            limits.append(int(Path(path).read_text()))
-    return min(limit for limit in limits if limit is not None)
+    """Return the least of the machine's memory, a container's or job's, and what `ulimit -v` leaves."""
+    from proclimits import get_machine_memory_bytes, get_memory_budget
+
+    quota = get_memory_budget()
+    limits = get_machine_memory_bytes(), quota.limit if quota else None, _address_space_left()
+    return min((limit for limit in limits if limit is not None), default=sys.maxsize)
 
 
 def make_room(needed: int) -> None:

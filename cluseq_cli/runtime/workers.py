@@ -1,5 +1,6 @@
 """The one ordered map behind all batch work."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,11 @@ Progress = Callable[[str, int, int], None]  # what is being done, batches finish
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Count the cores that this process may run on, within a container's or a job's quota."""
+    from proclimits import get_cpu_limit
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, math.ceil(get_cpu_limit() or cores))
 
 
 class Workers:

@@ -102,6 +102,17 @@ def test_a_matrix_holds_values_and_phylip_distances(run, tmp_path):
     assert (tmp_path / "two.phy").read_text() == "    2\n1          0 23.9315\n2          23.9315 0\n"
 
 
+def test_phylip_gets_names_that_it_accepts(run):
+    def names(inputs):
+        return [
+            row[:10].strip()
+            for row in run(f"compare {inputs} --matrix --format phylip").stdout.splitlines()[1:]
+        ]
+
+    assert names("two.txt words.txt") == ["1_1", "1_2", "2_1", "2_2", "2_3", "2_4"]
+    assert names("odd.fa") == ["a_b", "it's_1__x_", "_c__d", "a_b2"]
+
+
 def test_newick_keeps_odd_names_and_the_distances(run):
     tree = Phylo.read(io.StringIO(run("compare odd.fa --newick --measure levenshtein").stdout), "newick")
     leaves = {leaf.name: leaf for leaf in tree.get_terminals()}

@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from xopen import xopen
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.streams import open_bytes
 from cluseq_cli.presets import NAMES as PRESETS
 from cluseq_cli.reading import files, inputs
 from cluseq_cli.reading.assignments import read_assignments
@@ -60,6 +62,32 @@ def test_compression_goes_by_content(read):
 def test_a_cut_archive_is_refused(read, compress):
     with pytest.raises(CluseqError, match="input: cut short"):
         read(compress(CLEAN["fasta"].encode() * 50)[:-6])
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+@given(st.lists(st.tuples(st.integers(0, 3000), st.sampled_from([0, 4, 70_000])), min_size=1, max_size=4))
+def test_every_stream_is_read_whatever_the_padding(saved, compress, streams):
+    parts = [b"%d\n" % count * count * 20 for count, _ in streams]
+    content = b"".join(compress(part) + bytes(zeros) for part, (_, zeros) in zip(parts, streams, strict=True))
+    with open_bytes(saved(content)) as (stream, _):
+        assert stream.read() == b"".join(parts)
+
+
+@pytest.mark.parametrize("compress", COMPRESSORS)
+@given(st.data())
+def test_damage_in_a_later_stream_never_drops_records(read, compress, data):
+    stream = compress(b"first line\nsecond line\n")
+    damaged = bytearray(stream)
+    damaged[data.draw(st.integers(0, len(stream) - 1))] ^= data.draw(st.integers(1, 255))
+    with suppress(CluseqError):  # some bytes, such as gzip's time, mean nothing
+        assert len(read(stream + damaged + stream, "text")) >= 5
+    with pytest.raises(CluseqError, match="cut short or damaged"):
+        read(stream + b"a line that was appended as it is\n", "text")
+
+
+def test_skippable_zstd_frames_are_skipped(read):
+    frames = b"\x5a\x2a\x4d\x18\x04\0\0\0size" + zstd(b"a line\n")
+    assert read(frames * 2).texts == ["a line"] * 2
 
 
 def test_other_encodings_must_be_named(read):

@@ -141,3 +141,11 @@ def test_marks_inside_quoted_cells_do_not_choose_the_delimiter(saved, content):
 def test_labels_that_differ_only_in_white_space_are_one(saved):
     table = read_labels(saved("a\tABC\u00a0pump\nb\tABC pump\nc\tABC  pump\nd\tABCpump\n"))
     assert len(set(table.labels[:3])) == 1 and table.labels[3] == "ABCpump"
+
+
+@pytest.mark.parametrize("noise", ["-1", "-1.0"])
+def test_the_noise_label_is_no_cluster_unless_a_class_is_named_so(cluseq, tmp_path, noise):
+    (tmp_path / "found.tsv").write_text(f"id\tcluster\na\t1\nb\t1\nc\t{noise}\nd\t{noise}\n")
+    command = "evaluate", "found.tsv", "--format", "json", "--labels"
+    assert '"coverage": 0.5' in cluseq(*command, "found.tsv").stdout
+    assert '"coverage": 1' in cluseq(*command, "found.tsv", "--by-name").stdout
