@@ -19,11 +19,12 @@ from cluseq_cli.measures.table import RIVALS
 from cluseq_cli.simulation.trees import simulate_trees
 
 Runs = dict[tuple[str, str], Future[Result]]  # by the first two cells of their rows
-PAPER, DEFAULT = "cluseq-paper", "cluseq"
+PAPER, PER_SYMBOL, DEFAULT = "cluseq-paper", "cluseq-paper --per-symbol", "cluseq"
 ON_REAL_DATA = PaperOptions(initial_clusters=10)  # with c = 30 and t = 1.0005, as in section 6.1
 COLUMNS = ("Clusters", "Precision", "Recall", "Seconds")
 TABLE_2 = {  # correctly labelled, and seconds
     PAPER: (0.82, "144"),
+    PER_SYMBOL: ("", ""),
     DEFAULT: ("", ""),
     "levenshtein": (0.23, "487"),
     "block-edit": (0.80, "13,754"),
@@ -54,6 +55,8 @@ def settings_of(data: Labelled, method: str, options: PaperOptions) -> Settings:
     """Give each method only what it takes, so that equal runs have equal settings."""
     if method in RIVALS:
         return Settings(data.preset, method, clusters=len(data.truth.names))
+    if method == PER_SYMBOL:
+        return Settings(data.preset, PAPER, paper=replace(options, per_symbol=True))
     return Settings(data.preset, method, paper=options if method == PAPER else PaperOptions())
 
 
@@ -101,17 +104,20 @@ def table2(bench: Bench) -> Section:
 
 def table3(bench: Bench) -> Section:
     data = proteins(bench).drawn(4, 60) if bench.quick else proteins(bench)
-    return by_class(bench, "Table 3: protein families", data, TABLE_3)
+    return by_class(bench, "Table 3: protein families", data, TABLE_3, (PAPER, DEFAULT))
 
 
 def table4(bench: Bench) -> Section:
     data = Labelled.read(bench.path("languages/lang3.txt", "sentences.txt"), "text")
-    return by_class(bench, "Table 4: languages", data.drawn(3, 150) if bench.quick else data, TABLE_4)
+    data = data.drawn(3, 150) if bench.quick else data
+    return by_class(bench, "Table 4: languages", data, TABLE_4, (PAPER, PER_SYMBOL, DEFAULT))
 
 
-def by_class(bench: Bench, title: str, data: Labelled, printed: dict[str, str]) -> Section:
+def by_class(
+    bench: Bench, title: str, data: Labelled, printed: dict[str, str], methods: tuple[str, ...]
+) -> Section:
     """Of many classes, show those that the paper names."""
-    runs = [bench.start(data, settings_of(data, method, ON_REAL_DATA)) for method in (PAPER, DEFAULT)]
+    runs = [bench.start(data, settings_of(data, method, ON_REAL_DATA)) for method in methods]
     names, printed = data.truth.names, {name.lower(): figures for name, figures in printed.items()}
     named = {name for name in names if name.lower() in printed}
     shown = named if named and len(names) > len(TABLE_3) else set(names)
@@ -128,7 +134,7 @@ def by_class(bench: Bench, title: str, data: Labelled, printed: dict[str, str]) 
         yield ["Clusters", "", "", *(each.clusters for each in results)]
         yield ["Seconds", "", "", *(f"{each.seconds:.1f}" for each in results)]
 
-    header = ["Class", "Size", "Printed", f"`{PAPER}`", f"`{DEFAULT}`"]
+    header = ["Class", "Size", "Printed", *(f"`{method}`" for method in methods)]
     return Section(title, f"{data}. Precision / recall.", header, rows())
 
 

@@ -212,6 +212,9 @@ paper_options = bundle(
         help="The first similarity threshold.",
     ),
     option("--keep-threshold", is_flag=True, section=PAPER, help="Do not move it towards the valley."),
+    option(
+        "--per-symbol", is_flag=True, section=PAPER, help="Read it as a ratio for each symbol of a record."
+    ),
     _paper_count(
         "--samples",
         "samples_per_seed",

@@ -65,6 +65,7 @@ class PaperOptions:
     smallest_cluster: int = 30  # c, in its role in consolidation
     threshold: float = 1.0005  # t
     keep_threshold: bool = False  # skip the optional adjustment of t
+    per_symbol: bool = False  # t is a ratio for each symbol of a record
     samples_per_seed: int = 5  # m / k
     order: str = "fixed"  # or "random" or "cluster"
 

@@ -1,3 +1,4 @@
+import json
 import logging
 import math
 from dataclasses import replace
@@ -15,10 +16,10 @@ from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.models import score_texts
 from cluseq_cli.core.settings import PaperOptions, Settings, TreeOptions
 from cluseq_cli.engines.paper import reclustering
-from cluseq_cli.engines.paper.clusters import Data
-from cluseq_cli.engines.paper.consolidation import uncovered
+from cluseq_cli.engines.paper.clusters import Cluster, Data
+from cluseq_cli.engines.paper.consolidation import consolidate_by_fit, uncovered
 from cluseq_cli.engines.paper.seeding import new_cluster_count, seed
-from cluseq_cli.engines.paper.threshold import adjust_threshold, valley
+from cluseq_cli.engines.paper.threshold import adjust_threshold, best_split, valley
 from cluseq_cli.model.views import tree_sizes
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.runtime.workers import Workers
@@ -40,6 +41,7 @@ def data_of(texts, depth, max_bytes=None):
     return model, Data(
         encoded(texts),
         1 + (np.arange(len(texts)) % 3 == 0),
+        np.ones(len(texts), np.int64),
         model.estimator,
         TreeOptions(max_bytes=max_bytes),
     )
@@ -128,6 +130,25 @@ def test_the_threshold_goes_half_way_to_the_valley_until_it_is_within_a_hundredt
     assert state.threshold == 1.5 * (1 - 2**-7)
 
 
+@given(st.lists(st.integers(0, 100), min_size=2, max_size=30).filter(lambda values: len(set(values)) > 1))
+def test_the_best_split_leaves_the_least_variance(values):
+    scores = np.array(values, float)
+
+    def spread(cut):
+        return sum(side.var() * len(side) for side in (scores[scores < cut], scores[scores >= cut]))
+
+    assert spread(best_split(scores)) == pytest.approx(min(map(spread, np.unique(scores)[1:])))
+
+
+def test_by_fit_a_tree_of_two_families_gives_way_to_their_own():
+    scores = np.array([[2, 2, 2, 2], [3, 3, 0, 0], [0, 0, 3, 3], [0, 0, 0, 0]], np.float32)
+    clusters = [Cluster(np.stack([0 * row, row], axis=1), None, None, False) for row in scores]
+    state = SimpleNamespace(clusters=clusters, scores=scores, labels=np.full(4, -1))
+    state.corpus, state.options = SimpleNamespace(weights=np.ones(4)), PaperOptions(smallest_cluster=2)
+    consolidate_by_fit(state)
+    assert (state.labels.tolist(), state.dismissed) == ([0, 0, 1, 1], 2)
+
+
 @pytest.mark.parametrize(("order", "expected"), [("fixed", [2, 0, 3, 1]), ("cluster", [3, 0, 2, 1])])
 def test_orders_follow_the_input(order, expected):
     corpus = SimpleNamespace(sequence_of=np.array([2, 0, 2, 3, 1]))
@@ -185,8 +206,26 @@ def test_threads_change_nothing_and_a_kept_threshold_stays(caplog):
         (["abcd" * 40] * 40 + [""], [0] * 40 + [-1]),
     ],
 )
-def test_tiny_and_degenerate_inputs(texts, labels):
-    assert (
-        cluster_texts(texts, Settings("text", "cluseq-paper"), Workers(1)).clustering.labels().tolist()
-        == labels
-    )
+@pytest.mark.parametrize("per_symbol", [False, True])
+def test_tiny_and_degenerate_inputs(texts, labels, per_symbol):
+    settings = Settings("text", "cluseq-paper", paper=PaperOptions(per_symbol=per_symbol))
+    assert cluster_texts(texts, settings, Workers(1)).clustering.labels().tolist() == labels
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_per_symbol_finds_the_languages_unaided_and_its_model_agrees(cluseq, samples, tmp_path, seed):
+    sentences, labels = samples / "sentences.txt", samples / "sentences.labels.tsv"
+    method = ("--method", "cluseq-paper", "--per-symbol", "--seed", seed)
+    outputs = ("--labels", labels, "--save-model", "m.pst", "--run-summary", "run.json")
+    found = cluseq("cluster", sentences, *method, *outputs, "--min", "accuracy=0.95").stdout
+    assert json.loads((tmp_path / "run.json").read_text())["parameters"]["per_symbol"]
+    assert cluseq("score", "m.pst", sentences).stdout == found
+
+
+def test_per_symbol_a_fitting_part_does_not_carry_a_long_record():
+    texts, truth = sample()
+    options = PaperOptions(threshold=1.1, keep_threshold=True, per_symbol=True)
+    model = cluster_texts(texts, replace(PAPER, paper=options), Workers(1)).model
+    member = texts[truth.index("tree1")]
+    diluted = member + texts[truth.index("-")] * 30
+    assert score_texts([member, diluted, ""], model, Workers(1)).record.tolist() == [0]

@@ -32,6 +32,7 @@ class Data(NamedTuple):
 
     sequences: Sequences
     weights: np.ndarray  # the records that spell each sequence; every one of them is counted
+    divisors: np.ndarray  # of each sequence's log similarities
     estimator: Estimator
     cap: TreeOptions
 
@@ -63,7 +64,8 @@ class PaperState(State):
     workers: Workers
     random: np.random.Generator
     clusters: list[Cluster] = field(default_factory=list)
-    # Of the last reclustering: a row for each cluster, dismissed or not, and a column for each sequence.
+    # Of the last reclustering: a row for each cluster, and a column for each sequence. The published
+    # consolidation leaves the rows of the dismissed, for the histogram.
     scores: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
     seeded: int | None = None  # k'_n, once there has been an iteration
     dismissed: int = 0  # k'_c

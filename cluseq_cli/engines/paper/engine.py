@@ -11,11 +11,11 @@ from cluseq_cli.core.settings import TreeOptions
 from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.loop import Steps, run_loop
 from cluseq_cli.engines.paper.clusters import Data, PaperState, forest_of
-from cluseq_cli.engines.paper.consolidation import consolidate
+from cluseq_cli.engines.paper.consolidation import consolidate, consolidate_by_fit
 from cluseq_cli.engines.paper.reclustering import recluster
 from cluseq_cli.engines.paper.rule import Rule
-from cluseq_cli.engines.paper.seeding import seed
-from cluseq_cli.engines.paper.threshold import adjust_threshold
+from cluseq_cli.engines.paper.seeding import seed, seed_and_gather
+from cluseq_cli.engines.paper.threshold import adjust_between_humps, adjust_threshold
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
@@ -29,6 +29,9 @@ _STEPS = Steps(
     consolidate=consolidate,
     adjust_threshold=adjust_threshold,
     settled=0.0005,  # among thousands, a few that score close to t go in and out for ever
+)
+_PER_SYMBOL_STEPS = replace(
+    _STEPS, seed=seed_and_gather, consolidate=consolidate_by_fit, adjust_threshold=adjust_between_humps
 )
 _DEPTHS = range(2, 13)
 _UNIFORM_SHARE = 0.5  # n * p_min; with much less, a young tree rejects its own kind and never grows
@@ -45,13 +48,15 @@ class Paper(FlatEngine):
             labels=np.full(len(corpus), UNCLUSTERED),
             threshold=math.log(settings.paper.threshold),
             corpus=corpus,
-            data=Data(corpus.sequences, corpus.weights, blank.estimator, cap),
+            data=Data(
+                corpus.sequences, corpus.weights, _rule(job).divisors(corpus.sequences), blank.estimator, cap
+            ),
             options=settings.paper,
             workers=job.workers,
             random=np.random.default_rng(settings.seed),
             threshold_is_final=settings.paper.keep_threshold,
         )
-        run_loop(state, _STEPS)
+        run_loop(state, _PER_SYMBOL_STEPS if settings.paper.per_symbol else _STEPS)
         return blank.with_trees(forest_of(state.clusters), state.threshold)
 
     def train(self, job: Job, members: Members) -> Model:
@@ -60,9 +65,13 @@ class Paper(FlatEngine):
         return blank.with_trees(forest, math.log(job.settings.paper.threshold))
 
 
+def _rule(job: Job) -> Rule:
+    return Rule(job.settings.paper.per_symbol)
+
+
 def _blank_model(job: Job) -> Model:
     background = background_of(job.corpus.sequences, len(job.corpus.alphabet))
-    return job.blank_model(Rule(), background, _parameters(job.corpus, job.settings.tree))
+    return job.blank_model(_rule(job), background, _parameters(job.corpus, job.settings.tree))
 
 
 def _parameters(corpus: Corpus, options: TreeOptions) -> TreeParameters:

@@ -39,7 +39,7 @@ def sweep(data: Data, order: np.ndarray, threshold: float, cluster: Cluster) -> 
         room = max(len(cluster.grams), _LEAST_GROWTH)
         tree = new_tree(data.estimator, len(cluster.grams) + room + longest)
         add_grams(tree, data.estimator, cluster.grams, cluster.counts, 1)
-        records, limits = (data.sequences, data.weights), (threshold, room, cluster.is_full)
+        records, limits = (data.sequences, data.weights, data.divisors), (threshold, room, cluster.is_full)
         order = order[_examine(tree, data.estimator, records, order, limits, segments, scores) :]
         cluster = data.cluster_of(segments)
     return cluster, scores
@@ -49,14 +49,14 @@ def sweep(data: Data, order: np.ndarray, threshold: float, cluster: Cluster) -> 
 def _examine(
     tree: Tree,
     estimator: Estimator,
-    records: tuple[Sequences, np.ndarray],
+    records: tuple[Sequences, np.ndarray, np.ndarray],
     order: np.ndarray,
     limits: tuple[float, int, bool],
     segments: np.ndarray,
     scores: np.ndarray,
 ) -> int:
     """Examine sequences until the tree has no room left for new grams, and return how many that was."""
-    (sequences, weights), (threshold, room, is_full) = records, limits
+    (sequences, weights, divisors), (threshold, room, is_full) = records, limits
     for done in range(len(order)):
         if room < 0:
             return done
@@ -66,6 +66,7 @@ def _examine(
         # A member is judged by the other records alone, or it would never leave.
         _count(tree, estimator, held, is_full, np.int64(-1))
         score, start, stop = similarity(tree, estimator, sequence)
+        score /= divisors[index]
         if score < threshold:
             start = stop = 0
         if weights[index] > 1:

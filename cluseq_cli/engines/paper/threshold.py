@@ -1,5 +1,7 @@
 """Adjustment of the similarity threshold (section 4.6), on the scale of log similarities."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cluseq_cli.engines.paper.clusters import PaperState
@@ -10,16 +12,38 @@ _VIRTUALLY_THE_SAME = 0.01
 
 
 def adjust_threshold(state: PaperState) -> None:
+    _approach(state, _sharpest_turn)
+
+
+def adjust_between_humps(state: PaperState) -> None:
+    """Per symbol, strangers form a hump and not a falling curve, and its sharpest turn lets them all in."""
+    _approach(state, best_split)
+
+
+def _approach(state: PaperState, goal_of: Callable[[np.ndarray], float]) -> None:
     scores = state.scores[np.isfinite(state.scores)]
     if state.threshold_is_final or len(scores) == 0:
         return
-    counts, edges = np.histogram(scores.astype(np.float64), _BUCKETS)
-    peak = min(counts.argmax(), _BUCKETS - 3)  # the paper's curve only falls, so ours starts at its top
-    goal = max(valley((edges[:-1] + edges[1:])[peak:] / 2, counts[peak:]), 0.0)  # t is at least 1
+    goal = max(goal_of(scores.astype(np.float64)), 0.0)  # t is at least 1
     if abs(goal - state.threshold) < _VIRTUALLY_THE_SAME * goal:
         state.threshold_is_final = True
     else:
         state.threshold = (state.threshold + goal) / 2
+
+
+def best_split(scores: np.ndarray) -> float:
+    """Return the cut that leaves the least variance on its two sides (Otsu's method)."""
+    scores, below = np.sort(scores), np.arange(1, len(scores))
+    if scores[0] == scores[-1]:
+        return float(scores[0]) / 2  # one hump of members, and no strangers to keep out
+    gains = (scores - scores.mean()).cumsum()[:-1] ** 2 / (below * (len(scores) - below))
+    return float(scores[gains.argmax() :][:2].mean())
+
+
+def _sharpest_turn(scores: np.ndarray) -> float:
+    counts, edges = np.histogram(scores, _BUCKETS)
+    peak = min(counts.argmax(), _BUCKETS - 3)  # the paper's curve only falls, so ours starts at its top
+    return valley((edges[:-1] + edges[1:])[peak:] / 2, counts[peak:])
 
 
 def valley(middles: np.ndarray, counts: np.ndarray) -> float:
