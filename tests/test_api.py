@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import cluseq_cli
@@ -115,6 +116,35 @@ def test_texts_are_trained_on_a_list_of_labels():
     ]
     with pytest.raises(cluseq_cli.CluseqError, match="1 label for 4 records"):
         cluseq_cli.train(lines, labels=["disk"], preset="log")
+
+
+class Missing:
+    """Behaves as pandas.NA does."""
+
+    def __repr__(self):
+        return "<NA>"
+
+    def __ne__(self, other):
+        return self
+
+    def __bool__(self):
+        raise TypeError
+
+
+@pytest.mark.parametrize("labels", [np.array([0, 1, np.nan]), [0, 1, Missing()], ["0", 1, None]])
+def test_whole_numbers_stay_so_beside_a_missing_label(labels):
+    assert cluseq_cli.train(["abc", "def", "ghi"], labels=labels, preset="text").names == [0, 1]
+
+
+@pytest.mark.parametrize("labels", [{"a", "b"}, {0: "a", 1: "b"}, 2, np.eye(2)])
+def test_labels_that_are_no_column_are_refused(labels):
+    with pytest.raises(CluseqError, match="labels must be a list"):
+        cluseq_cli.train(["abc", "def"], labels=labels, preset="text")
+
+
+def test_training_on_blank_texts_names_the_cause():
+    with pytest.raises(CluseqError, match="every text is blank"):
+        cluseq_cli.train(["", " "], labels=["a", "b"], preset="text")
 
 
 def test_linear_algebra_gets_one_thread_whatever_the_environment(monkeypatch):

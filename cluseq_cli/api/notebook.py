@@ -1,11 +1,12 @@
 """The Python interface: what the commands find, as plain Python values."""
 
 import logging
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import wraps
-from numbers import Integral
+from numbers import Integral, Real
 from typing import NamedTuple, ParamSpec, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -53,6 +54,8 @@ __all__ = [
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+
+_MISSING = ("None", "nan", "<NA>", "NaT")  # as Python, NumPy and pandas print them
 
 log = logging.getLogger(__name__)
 
@@ -148,6 +151,8 @@ def train(
     else:
         inputs, settings = open_records(_paths(files), settings, ReadOptions())
         given = _of_records(records := inputs.read_all())
+    if not given.texts:
+        raise CluseqError("every text is blank, so there is no tree to build")
     if not isinstance(labels, str | os.PathLike):
         truth = _truth(labels, len(given.ids)).take(list(given.kept))
     elif files is None:
@@ -204,13 +209,21 @@ def _of_strings(texts: Iterable[str] | None, preset_name: str) -> _Given:
 
 
 def _truth(labels: Iterable[str | int | None] | None, count: int) -> Truth:
-    if hasattr(labels, "columns") or isinstance(labels, dict):
+    is_column = isinstance(labels, Iterable) and getattr(labels, "ndim", 1) == 1
+    if labels is not None and (not is_column or isinstance(labels, dict | set | frozenset)):
         raise CluseqError("labels must be a list; give one column, or the values")
     listed = ["all"] * count if labels is None else list(labels)
     if len(listed) != count:
         raise CluseqError(f"there are {counted(len(listed), 'label')} for {counted(count, 'record')}")
-    # A table's missing value is NaN, which is unequal to itself.
-    return Truth.from_labels([None if it is None or it != it else str(it).strip() or None for it in listed])
+    return Truth.from_labels(list(map(_label, listed)))
+
+
+def _label(value: object) -> str | None:
+    if not isinstance(value, str) and str(value) in _MISSING:
+        return None
+    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+        return str(math.floor(value))  # one missing value turns a column of whole numbers into floats
+    return str(value).strip() or None
 
 
 def _check_preset(preset: str, files: object, seed: int) -> None:
