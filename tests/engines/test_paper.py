@@ -229,3 +229,18 @@ def test_per_symbol_a_fitting_part_does_not_carry_a_long_record():
     member = texts[truth.index("tree1")]
     diluted = member + texts[truth.index("-")] * 30
     assert score_texts([member, diluted, ""], model, Workers(1)).record.tolist() == [0]
+
+
+def test_per_symbol_a_young_tree_reaches_a_high_threshold_however_small_c_is(cluseq, samples):
+    method = ("--method", "cluseq-paper", "--per-symbol", "--keep-threshold", "-t", 1.4, "-c", 5)
+    gate = ("--labels", samples / "sentences.labels.tsv", "--min", "accuracy=0.95")
+    assert cluseq("cluster", samples / "sentences.txt", *method, *gate).returncode == 0
+
+
+@pytest.mark.parametrize(("draw", "seed"), [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_per_symbol_parts_two_close_sources_that_one_tree_took_in(draw, seed):
+    random, sources = np.random.default_rng(draw), np.repeat(["abcdef", "abcdgh", "ijklmn", "opqrst"], 80)
+    texts = ["".join(random.choice(list(letters), 80)) for letters in sources]
+    settings = replace(PAPER, seed=seed, paper=PaperOptions(per_symbol=True))
+    found = set(zip(sources, cluster_texts(texts, settings, Workers(1)).clustering.labels(), strict=True))
+    assert sorted(cluster for _, cluster in found) == [0, 1, 2, 3]
