@@ -41,5 +41,5 @@ def tokenizer_of(settings: Settings) -> Tokenizer:
 
 
 def job_of(texts: Sequence[str], settings: Settings, workers: Workers) -> Job:
-    tokenizer = tokenizer_of(settings)
-    return Job(tokenizer.tokenize(texts, workers=workers), tokenizer, settings, workers)
+    tokenizer, corpus = tokenizer_of(settings).fit(texts, workers)
+    return Job(corpus, tokenizer, settings, workers)

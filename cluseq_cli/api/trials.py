@@ -32,7 +32,7 @@ def run_trials(
             "or add cluseq to --methods"
         )
     if MEASURES.keys() & methods:
-        require_room(len(tokenizer_of(settings).tokenize(texts)))
+        require_room(len(tokenizer_of(settings).fit(texts)[1]))
     origin = "as asked"
     trials = {method: _trial(texts, replace(settings, method=method), origin, workers) for method in finders}
     if not settings.clusters and classes:

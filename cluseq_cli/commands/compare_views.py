@@ -90,7 +90,7 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
 
 
 def pairs_of_records(chosen: Chosen, question: Question, workers: Workers) -> Compared:
-    corpus = tokenizer_of(chosen.settings).tokenize(chosen.texts, workers=workers)
+    _, corpus = tokenizer_of(chosen.settings).fit(chosen.texts, workers)
     pairs = compare_corpus(corpus, question.methods[0], chosen.settings, workers)
     return Compared(chosen.names, chosen.short_names, corpus.sequence_of, pairs)
 
@@ -146,7 +146,7 @@ def write_explanation(chosen: Chosen, output: Output) -> None:
             f"--explain takes two records, not {len(chosen.texts):,}; choose them with --id A --id B"
         )
     as_given = replace(chosen.settings, tokens=replace(chosen.settings.tokens, strand="forward"))
-    corpus = tokenizer_of(as_given).tokenize(chosen.texts)
+    _, corpus = tokenizer_of(as_given).fit(chosen.texts)
     directions = []
     for one, other in (0, 1), (1, 0):
         referring, referred = (corpus.sequences.at(corpus.sequence_of[record]) for record in (one, other))

@@ -1,8 +1,10 @@
 """Records: what the readers yield."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from typing import NamedTuple
 
 EVENT_SEPARATOR = "\t"  # in the text of a session that was built from single events, which may hold spaces
 
@@ -16,6 +18,13 @@ class Layout(StrEnum):
     EVENT_TABLE = "a table of events"
     ACCESS_LOG = "an access log"
     DOCUMENTS = "documents"
+
+
+class Framing(NamedTuple):
+    """What one record of a log is."""
+
+    record: re.Pattern[str]  # from the start of a line to the end of one; it joins none unless one is indented
+    exports: bool  # a row of a table, an XML event or an item of a JSON array is one too
 
 
 @dataclass

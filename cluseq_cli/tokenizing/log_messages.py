@@ -6,6 +6,8 @@ In a shape every value is `0`, except that a Unix time is `1`. No other digit is
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,28 @@ from cluseq_cli.tokenizing.vocabulary import Numbered
 
 VALUE, UNIX_TIME = "0", "1"
 PHRASE = VALUE * 2  # in every alphabet but in no message: templates have it for a value of several words
+BREAK = "\N{SYMBOL FOR NEWLINE}"  # a line break within a string of JSON
 LETTER = re.compile(r"[^\W\d_]")
+
+
+Shape = tuple[bytes, str]  # and what the markers found in its record
+
+
+class Marker(NamedTuple):
+    """A value that says what happened, such as a status. It is read from the record itself, digits and all."""
+
+    hint: re.Pattern[str]  # in the shape of any record that may have one
+    value: re.Pattern[str]  # whichever group matches
+    most: int  # values in a record
+
+    def values_in(self, text: str) -> Iterable[str]:
+        values = (found[found.lastindex or 0] for found in self.value.finditer(text))
+        return dict.fromkeys(islice(values, self.most))
+
+
+def is_marker(token: str) -> bool:
+    """A record's markers are its first token, in brackets. No other token has both marks and letters."""
+    return token.startswith("[") and any(map(str.isalnum, token))
 
 
 @dataclass(frozen=True)
@@ -23,8 +46,8 @@ class Patterns:
     most_tokens: int
     most_characters: int
     key_characters: int  # enough of a field's name to tell what it holds
-    numbered: re.Pattern[str]  # a record's number and source, up to its Unix time
-    header: re.Pattern[str]  # its group `envelope` is the part that a standard prescribes
+    wrappings: int  # how often a record of fields may be the message of another
+    header: re.Pattern[str]  # its group `envelope` goes even where the rest is all that a line has
     fields: re.Pattern[str]  # the start of a record of named fields
     message_field: re.Pattern[str]  # groups: the key, a quoted message, a bare one
     kind_key: re.Pattern[str]  # the name of a field that says what happened
@@ -33,29 +56,39 @@ class Patterns:
     run: re.Pattern[str]  # several values that count as one
     token: re.Pattern[str]
 
-    def numbered_messages(self, shapes: Iterable[bytes]) -> tuple[Numbered, np.ndarray]:
+    def numbered_messages(self, shapes: Iterable[Shape]) -> tuple[Numbered, np.ndarray]:
         """Return the tokens of the distinct messages, and which of those each shape holds."""
-        messages, message_of_shape = distinct(self.message_of(shape.decode()) for shape in shapes)
-        numbered = Numbered.of(map(self.tokens_of, messages))
+        messages, message_of_shape = distinct(
+            (self.message_of(shape.decode()), marked) for shape, marked in shapes
+        )
+        numbered = Numbered.of(
+            [f"[{marked}] ", *self.tokens_of(message)] if marked else self.tokens_of(message)
+            for message, marked in messages
+        )
         return numbered._replace(tokens=[*numbered.tokens, PHRASE]), message_of_shape
+
+    def headed_line(self, shape: str) -> str:
+        """Return the line that may have a header: the first, or the message within a record of fields."""
+        line = self._cut(shape).partition("\n")[0].lstrip()
+        return (self.fields.match(line) and self._named_texts(line)[1].partition(BREAK)[0]) or line
 
     def message_of(self, shape: str) -> str:
         """Drop the header, and the lines below the first (a stack trace), unless no word would be left."""
-        shape = shape[: self.most_characters].replace("\N{NO-BREAK SPACE}", " ")
-        if UNIX_TIME in shape and (numbered := self.numbered.match(shape)):
-            shape = f"{VALUE} {shape[numbered.end() :]}"
-        first_line, _, below = shape.replace(UNIX_TIME, VALUE).partition("\n")
+        first_line, _, below = self._cut(shape).partition("\n")
         message = self._without_header(first_line)
         if not LETTER.search(message):
             message = (
                 f"{message} {below}" if below else self._without_header(first_line, "envelope") or first_line
             )
-        message = " ".join(message.split())
-        if self.fields.match(message):
-            named = self._named_message(message)
-            if LETTER.search(named):
-                return " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
+        message = " ".join(message.replace(UNIX_TIME, VALUE).split())
+        for _ in range(self.wrappings):
+            if not self.fields.match(message) or not LETTER.search(named := self._named_message(message)):
+                break
+            message = " ".join(named.removesuffix("\\n").replace('\\"', '"').split())
         return message
+
+    def _cut(self, shape: str) -> str:
+        return shape[: self.most_characters].replace("\N{NO-BREAK SPACE}", " ")
 
     def tokens_of(self, message: str) -> list[str]:
         """Split a message into words, values, and punctuation with the spaces around it."""
@@ -69,12 +102,16 @@ class Patterns:
         return line[header.end(part) :] if header else line
 
     def _named_message(self, record: str) -> str:
+        event, text = map(self._without_header, self._named_texts(record))
+        return f"{event} {next(filter(LETTER.search, text.split(BREAK)), text)}"
+
+    def _named_texts(self, record: str) -> tuple[str, str]:
         """Return the name of a record's event and its message. Any further text is a detail."""
         texts: dict[str, str] = {}
         for key, quoted, bare in self.message_field.findall(record):
-            texts.setdefault(key.lower() or "msg", self._without_header(quoted or bare))
+            texts.setdefault(key.lower() or "msg", quoted or bare)
         event = texts.pop("event", "")
-        return f"{event} {texts.get('msg') or texts.get('message') or next(iter(texts.values()), '')}"
+        return event, texts.get("msg") or texts.get("message") or next(iter(texts.values()), "")
 
     def _mask_field(self, field: re.Match[str]) -> str:
         key = field.string[max(field.start() - self.key_characters, 0) : field.end(1)]
@@ -93,6 +130,7 @@ class Outlining:
     attached_fields: re.Pattern[str]  # groups: a sentence with its first field, and the other fields
     attached_value: re.Pattern[str]
     repeated_item: re.Pattern[str]  # group: the item
+    setting: re.Pattern[str]  # the start of a message that gives any value to a name that varies
 
     def outline_of(self, template: str) -> str:
         """Reduce a template, written with values for slots, to what the form of the values leaves alone.
@@ -100,6 +138,8 @@ class Outlining:
         A value at the start goes, as a header would.
         """
         outline = self.run.sub(VALUE, self.qualifier.sub("", template).replace("[]", f"[{VALUE}]"))
+        if "=" in outline and (setting := self.setting.match(outline)):
+            return setting[0]
         if ("=" in outline or "{" in outline) and (fields := self.attached_fields.fullmatch(outline)):
             outline = fields[1] + self.attached_value.sub("", fields[2])
         return self.repeated_item.sub(r"\1", outline).removeprefix(f"{VALUE} ")

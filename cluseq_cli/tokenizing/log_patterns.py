@@ -2,7 +2,8 @@
 
 import re
 
-from cluseq_cli.tokenizing.log_messages import Outlining, Patterns
+from cluseq_cli.tokenizing.log_headers import ZONE, header_of
+from cluseq_cli.tokenizing.log_messages import BREAK, Marker, Outlining, Patterns
 
 _MONTH = (
     "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
@@ -10,53 +11,6 @@ _MONTH = (
 )
 _WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)"
 _DATE_WORD = rf"(?:{_MONTH}|{_WEEKDAY})(?=,? +(?:0|{_MONTH}))"
-_ZONE = r"(?:[AP]M|UTC|GMT|[A-Z]{1,2}[SDE]T(?<!GET|SET)(?<!TEST|POST|LOST|HOST|LAST|LIST))\b"
-_LEVELS = "trace debug verbose info information notice warn warning err error severe crit critical fatal"
-_LOUD_LEVEL = f"(?:{'|'.join(_LEVELS.upper().split())}|DBG|INF|WRN|FINE|FINER|FINEST|EMERG)"
-_ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
-
-# The fields of a header.
-_STAMP = rf"(?:<0>|\[ *(?={_DATE_WORD}|0)[^\]]{{0,60}}\]|0|{_DATE_WORD})"
-_TIME = rf"{_STAMP}(?>(?:[ \t,:]*+(?:0|{_DATE_WORD}|{_ZONE}))*)"
-_GROUP = r"(?:\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]|\{[\w.:-]++\})"  # a thread, a request or a level
-_LOGGER = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
-_PROCESS = r"(?:[^\s:\[]++\[0\](?: \([^)]*+\))?|kernel):"
-_HOST_AND_TAG = rf"(?![A-Z][a-z]+ )[^\s:]++ (?:\w++\.{_ANY_LEVEL} )?\S+:(?= )"
-# A record that starts with its number may name its source in plain words, before its time.
-_NUMBERED = re.compile(r"0 (?:[a-z0][\w.-]*+ ){1,5}1 (?=.*[^\W\d])")
-_MONTH_STAMP = rf"(?:\S++ ){{0,4}}?(?:<0>)?{_MONTH} +0 0:0:0 (?:0 (?=\S+ \S+:))?"
-# Headers of the standard forms, which may name a host and a program in plain words.
-_ENVELOPE = "|".join(
-    [
-        rf"{_MONTH_STAMP}(?:(?:[^\s:\[]++ ){{1,3}}{_PROCESS}|{_HOST_AND_TAG})",  # RFC 3164
-        rf"<0>0 0\S*+(?: \S++){{4}} (?:-|(?>(?:{_GROUP})+))",  # RFC 5424
-        rf"0:0:0:0 {_HOST_AND_TAG}",  # an RFC 3339 time with its offset
-        rf"{_TIME} (?:[^\s:]++ )?{_PROCESS}",
-        r"0:0:0(?::0)? std(?:out|err) [FP](?= )",  # a container's stream
-        rf"0:[A-Z] {_TIME} [-*#.](?= )",  # a process with its role, and a mark for the level
-        rf"(?:{_TIME} +[VDIWEF] |(?:{_TIME} +)?[VDIWEF]/)[^:]{{1,40}}:",  # a letter for the level, and a tag
-        r'\S++ \S++ \S++ \[0:0:0:0 0\](?= ")',  # the common log format
-    ]
-)
-# Before its level a header holds no prose: names in capitals, and at most one other name.
-_BEFORE_LEVEL = (
-    rf"(?>(?:[ \t,:|@-]++|0|{_DATE_WORD}|{_GROUP}|(?!{_LOUD_LEVEL}\b)[A-Z_]{{2,}}+\b|[A-Z](?=, \[))*)"
-)
-_LEVEL = (
-    rf"(?:{_BEFORE_LEVEL}(?:\w*Thread )?(?:[a-z][\w.@-]*+{_BEFORE_LEVEL})??{_LOUD_LEVEL}\b(?::[\w.]++:)?"
-    rf"|{_TIME}[ \t,|-]*+{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])"
-    rf"|{_TIME} +(?:info|debug|warn)(?= )|{_ANY_LEVEL}[\t,]{_TIME}|[\[<]{_ANY_LEVEL} *[\]>])"
-)
-_LATE_FIELD = (
-    rf"[ \t,:]*+(?:{_GROUP}|\([^()\s]*+\)|-++(?= )|\||(?<=\|) *+[^\s|]++ *+(?=\|)"
-    r"|0(?>(?:[:#]0)*)(?=:| +[-|\[*])|\*0|[\w/.-]++:0[\]\t]"
-    r"|(?<=\] )\([\w -]++\)(?= )|(?<=\] )0 0:0:0(?:,0)?|<0>(?= [^\W0])|[\w.:<>-]++(?= - )"
-    rf"|{_LOGGER}(?::0|\(0\))?(?=:| +[-:|\[*]| [A-Z][a-z])|(?<=-- )\w++(?=:)"
-    r"|(?<=  )\w++(?=   )|[^\s@]*+@\S*+(?= [A-Z]++:))"  # a padded column; user@database
-)
-_HEADER = re.compile(
-    rf"\s*+(?P<envelope>{_ENVELOPE}|)(?: *+(?:{_LEVEL}|{_TIME})(?>(?:{_LATE_FIELD})*))?[ \t,:]*+"
-)
 
 # In a record of named fields these hold the message, and those after them say what happened too.
 _MESSAGE_KEYS = "msg|message|event|log|text|short_message|textPayload|@mt?"
@@ -78,14 +32,24 @@ _FIELD_VALUE = re.compile(
 _HEX = "(?:0|[a-fA-F]{1,4})"
 _HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
 _LISTED = r"""['"]?[\w./-]++['"]?"""
+_CONTENT = r"[^)\]}]*+"
+for _ in range(8):  # brackets within brackets; a record may be cut before they close
+    _CONTENT = rf"(?>(?:[^()\[\]{{}}]++|[(\[{{]{_CONTENT}(?:[)\]}}]|$))*)"
+# What a program prints of its own data within a message: the inside of a mapping, a list or a tuple.
+_STRUCTURE = (
+    r"""(?<=.[{\[(])(?<!": .)(?<!":.)(?:(?<=\{)(?= ?["']|[\w.]++[:={])|(?<=\[)(?=["'{\[(])|(?<=\()(?=0, |\())"""
+    + _CONTENT
+)
+_QUOTED_NAME = r"""(?:(?<=[^:,{] ")|(?<=^"))[^"\s]*+(?="(?!\w))"""
 _WORDY_VALUE = re.compile(
+    rf"""(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME})|"""
     rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
     rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
     r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
 )
-_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{_ZONE})\b(?!=))?"
+_UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{ZONE})\b(?!=))?"
 _ITEM = rf"""0{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
 _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
@@ -99,6 +63,7 @@ _ATTACHED_FIELDS = re.compile(
     r"""((?>(?: [\w.-]++=[^\s,]*+)*)|(?:, ?".*)?\})"""
 )
 _ATTACHED_VALUE = re.compile(r' [\w.-]++=0?(?= |$)|, ?"\w++": ?0')
+_SETTING = re.compile(r"(?:[^=]*? )?0 ?=(?=.)(?:(?= )|(?!.* \S+=))|(?:[^=]*? )?0 ?=$")
 _REPEATED_ITEM = re.compile(r"( [^ 0]{1,40}+ ?0)\1+")
 
 # Scripts written without spaces make words of their own, so that a name among them stands apart.
@@ -113,8 +78,8 @@ PATTERNS = Patterns(
     most_tokens=160,
     most_characters=8000,
     key_characters=16,
-    numbered=_NUMBERED,
-    header=_HEADER,
+    wrappings=2,
+    header=header_of([]),
     fields=_FIELDS,
     message_field=_MESSAGE_FIELD,
     kind_key=KIND_KEY,
@@ -123,4 +88,42 @@ PATTERNS = Patterns(
     run=_RUN,
     token=_TOKEN,
 )
-OUTLINING = Outlining(_PUNCTUATION, _RUN, _QUALIFIER, _ATTACHED_FIELDS, _ATTACHED_VALUE, _REPEATED_ITEM)
+OUTLINING = Outlining(
+    _PUNCTUATION, _RUN, _QUALIFIER, _ATTACHED_FIELDS, _ATTACHED_VALUE, _REPEATED_ITEM, _SETTING
+)
+
+JSON_BREAK = re.compile(r"\\(?:\\|r\\n|[nrt])")
+
+_METHOD = "(?:GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT)"
+_STATUS_KEY = r"""(?:[sS]tatus(?:_?[cC]ode)?|response_code)"?(?:=|(?<="): ?)"?"""
+_STATUS = r"([1-5]\d\d)\b(?![.:-]\d)"
+MARKERS = (
+    # The status of a request: after it, as a named field, or among the columns of IIS, HAProxy and Gin.
+    Marker(
+        re.compile(rf'{_METHOD}\b|" 0 [0-]'),
+        re.compile(
+            rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|{_METHOD} \S++(?: HTTP/[\d.]++)?\\?"?(?: -)?) {_STATUS}(?= |$)'
+            rf"|{_STATUS_KEY}{_STATUS}|/\+?\d++ {_STATUS} \+?\d++ |\| {_STATUS} \|| {_STATUS}(?: \d++){{3}}$"
+        ),
+        most=1,
+    ),
+    # The source and the id of a Windows event.
+    Marker(
+        re.compile(r'"(?:Event ?I[Dd]|EventCode|ProviderName|winlog)" ?:'),
+        re.compile(
+            r'"(?:Source|SourceName|Provider|ProviderName|provider_name)" ?: ?"([^"]++)"'
+            r'|"(?:Event ?I[Dd]|EventCode|Id|event_id)" ?: ?"?(\d{1,5})\b(?![.-])'
+        ),
+        most=2,
+    ),
+    # The exceptions of a trace, without their packages.
+    Marker(
+        re.compile(rf'[\n{BREAK}][ \t]++(?:at |File \\?")'),
+        re.compile(
+            rf"""(?:(?<![^\n{BREAK}])(?:Caused by: )?(?:[\w$<>]++\.)*(?=[A-Z]\w*?[a-z])"""
+            rf"""|(?<=[. "])(?=[A-Z]\w*(?:Exception|Error)\b))([\w$]++)(?=: |[\n{BREAK}]|$)"""
+        ),
+        most=8,
+    ),
+)
+

@@ -8,8 +8,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from heapq import nsmallest
 from itertools import chain
 from string import ascii_letters, digits
+from typing import Self
+from zlib import crc32
 
 import numpy as np
 
@@ -19,14 +22,18 @@ from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.runtime.interpreters import map_in_shares
 from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
-from cluseq_cli.tokenizing.log_messages import UNIX_TIME, VALUE, Patterns
+from cluseq_cli.core.records import Framing
+from cluseq_cli.tokenizing.log_headers import header_of
+from cluseq_cli.tokenizing.log_messages import BREAK, UNIX_TIME, VALUE, Marker, Patterns, Shape
 from cluseq_cli.tokenizing.tokenizer import Tokenizer
 from cluseq_cli.tokenizing.vocabulary import corpus_of_parts
 
-_BATCH_LINES = 4096  # small enough to stay in the processor's cache
+BATCH_LINES = 4096  # small enough to stay in the processor's cache
 _FEWEST_SHAPES = 15_000  # are worth starting a process for
+_SAMPLED_SHAPES = 4000  # for learning the header
+_HEADER_BYTES = 300
 _TIME_DIGITS = 10  # of a Unix time, of which the first is 1 from 2001 to 2033
-_END = b"\xff"  # between records: UTF-8 never uses this byte
+END = b"\xff"  # between records: UTF-8 never uses this byte
 # JSON writers spell letters beyond ASCII so. Control characters and quotes stay as they are.
 _ESCAPES = re.compile(rb"\\u(?!00[0-2])[0-9a-fA-F]{4}(?:\\u(?!00)[0-9a-fA-F]{4})*")
 
@@ -42,14 +49,57 @@ _ROLES[list(b"/\\")] |= _SLASH
 @dataclass(frozen=True)
 class LogTokens(Tokenizer):
     patterns: Patterns
+    framing: Framing
+    markers: tuple[Marker, ...]
+    json_break: re.Pattern[str] | None  # an escape for white space in a record of JSON
     masks: tuple[str, ...] = ()  # the user's own patterns for values
+
+    def fit(self, texts: Sequence[str], workers: Workers = ONE_THREAD) -> tuple[Self, Corpus]:
+        """Learn the header."""
+        shapes, shape_of = self._marked_shapes(texts)
+        starts = {shape[:_HEADER_BYTES] for shape, _ in shapes if not shape.startswith(b"{")}
+        starts.update(shape for shape, _ in shapes if shape.startswith(b"{"))
+        sample = nsmallest(_SAMPLED_SHAPES, starts, key=lambda shape: (crc32(shape), shape))
+        lines = {self.patterns.headed_line(shape.decode(errors="ignore")) for shape in sample}
+        fitted = replace(self, patterns=replace(self.patterns, header=header_of(sorted(lines))))
+        return fitted, fitted._corpus(shapes, shape_of, None, workers)
 
     def tokenize(
         self, texts: Sequence[str], alphabet: Sequence[str] | None = None, workers: Workers = ONE_THREAD
     ) -> Corpus:
-        masks = [_compile_mask(pattern) for pattern in self.masks]
-        batches = (texts[start : start + _BATCH_LINES] for start in range(0, len(texts), _BATCH_LINES))
-        shapes, shape_of = distinct(chain.from_iterable(shapes_of(batch, masks) for batch in batches))
+        return self._corpus(*self._marked_shapes(texts), alphabet, workers)
+
+    def unescaped(self, texts: Sequence[str]) -> Sequence[str]:
+        """Make the line breaks within JSON plain to see: as escapes, they would pass for parts of paths."""
+        if not (escape := self.json_break):
+            return texts
+        return [escape.sub(_plain_break, text) if text[:1] == "{" and "\\" in text else text for text in texts]
+
+    def masked(self, texts: Iterable[str]) -> Iterable[str]:
+        for pattern in self.masks:
+            texts = _masked(texts, _compile_mask(pattern))
+        return texts
+
+    def _marked_shapes(self, texts: Sequence[str]) -> tuple[list[Shape], np.ndarray]:
+        """Return the distinct shapes with their markers, and which of those each text has."""
+        texts = self.unescaped(list(self.masked(texts)) if self.masks else texts)
+        batches = (texts[start : start + BATCH_LINES] for start in range(0, len(texts), BATCH_LINES))
+        shapes, shape_of = distinct(chain.from_iterable(map(shapes_of, batches)))
+        found: dict[int, str] = {}
+        spelt = list(map(bytes.decode, shapes)) if self.markers else []
+        for marker in self.markers:
+            is_hinted = np.fromiter(map(marker.hint.search, spelt), bool, len(spelt))
+            for row in np.flatnonzero(is_hinted[shape_of]).tolist():
+                if values := " ".join(marker.values_in(texts[row])):
+                    found[row] = f"{found[row]} {values}" if row in found else values
+        if not found:
+            return [(shape, "") for shape in shapes], shape_of
+        marked, shape_of = distinct(zip(shape_of.tolist(), map(found.get, range(len(texts))), strict=True))
+        return [(shapes[shape], values or "") for shape, values in marked], shape_of
+
+    def _corpus(
+        self, shapes: list[Shape], shape_of: np.ndarray, alphabet: Sequence[str] | None, workers: Workers
+    ) -> Corpus:
         parts, places = zip(
             *map_in_shares(workers, self.patterns.numbered_messages, shapes, _FEWEST_SHAPES), strict=True
         )
@@ -64,12 +114,23 @@ class LogTokens(Tokenizer):
         )
 
 
-def shapes_of(texts: Iterable[str], masks: Sequence[re.Pattern[str]] = ()) -> list[bytes]:
-    for mask in masks:
-        texts = _masked(texts, mask)
-    joined = _END.join(chain(map(str.encode, texts), [b""]))
-    text = np.frombuffer(_ESCAPES.sub(_unescaped, joined) if b"\\" in joined else joined, np.uint8)
-    return _mask_values(text, _ROLES, ord(VALUE), ord(UNIX_TIME)).tobytes().split(_END)[:-1]
+def shapes_of(texts: Iterable[str]) -> list[bytes]:
+    return traced_shapes(joined(texts), np.empty(0, np.int64))
+
+
+def joined(texts: Iterable[str]) -> bytes:
+    whole = END.join(chain(map(str.encode, texts), [b""]))
+    return _ESCAPES.sub(_unescaped, whole) if b"\\" in whole else whole
+
+
+def traced_shapes(whole: bytes, origins: np.ndarray) -> list[bytes]:
+    """Unless `origins` is empty, it gets the place in `whole` of each byte of the shapes."""
+    shapes = _mask_values(np.frombuffer(whole, np.uint8), _ROLES, ord(VALUE), ord(UNIX_TIME), origins)
+    return shapes.tobytes().split(END)[:-1]
+
+
+def _plain_break(escape: re.Match[str]) -> str:
+    return {"n": BREAK, "\\": escape[0]}.get(escape[0][-1], " ")
 
 
 def _compile_mask(pattern: str) -> re.Pattern[str]:
@@ -81,7 +142,7 @@ def _compile_mask(pattern: str) -> re.Pattern[str]:
 
 def _masked(texts: Iterable[str], mask: re.Pattern[str]) -> Iterator[str]:
     def stand_in(match: re.Match[str]) -> str:
-        return VALUE if match[0] else ""
+        return VALUE * len(match[0].encode())  # one value, which leaves the rest in its place
 
     return (mask.sub(stand_in, text) for text in texts)
 
@@ -91,13 +152,13 @@ def _unescaped(escapes: re.Match[bytes]) -> bytes:
 
 
 @kernel
-def _mask_values(text: np.ndarray, roles: np.ndarray, value: int, unix_time: int) -> np.ndarray:
+def _mask_values(text: np.ndarray, roles: np.ndarray, value: int, unix_time: int, origins: np.ndarray) -> np.ndarray:
     """Put `value` for each word with a digit, a leading slash or two slashes. The last byte is in no word."""
     shape = np.empty(len(text), np.uint8)
     one = np.uint64(1)  # unsigned indices spare the check for negative ones
     read = written = np.uint64(0)
     while read < len(text):
-        start, seen, slashes = written, 0, 0
+        start, first_read, seen, slashes = written, read, 0, 0
         role = first_role = roles[text[read]]
         while role & _LETTER or (role & _JOINER and roles[text[read + one]] & _LETTER):
             seen |= role
@@ -110,6 +171,10 @@ def _mask_values(text: np.ndarray, roles: np.ndarray, value: int, unix_time: int
             is_time = written - start == _TIME_DIGITS and not seen & _NO_DIGIT and shape[start] == unix_time
             shape[start] = unix_time if is_time else value
             written = start + one
+        if len(origins):
+            for place in range(start, written):
+                origins[place] = first_read + (place - start)
+            origins[written] = read
         shape[written] = text[read]
         read += one
         written += one

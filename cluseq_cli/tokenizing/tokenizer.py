@@ -20,6 +20,10 @@ class Tokenizer(ABC):
     ) -> Corpus:
         """Turn texts into symbols, of a model's `alphabet` if one is given and else of their own."""
 
+    def fit(self, texts: Sequence[str], workers: Workers = ONE_THREAD) -> tuple[Self, Corpus]:
+        """Return the tokenizer with what it learns from these texts, and their symbols."""
+        return self, self.tokenize(texts, workers=workers)
+
     @property
     def strands(self) -> int:
         """2 if a sequence and its reverse complement count as one."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.tokenizing.log_messages import LETTER, PHRASE, VALUE
+from cluseq_cli.tokenizing.log_messages import LETTER, PHRASE, VALUE, is_marker
 
 Role = TypeVar("Role")
 SLOT = UNKNOWN  # in a template: any word or value
@@ -60,7 +60,7 @@ class Cues:
     def weight_of(self, token: str) -> float:
         if token in ("", VALUE, PHRASE):
             return self.value_weight
-        if not LETTER.search(token):
+        if not LETTER.search(token) or is_marker(token):
             return 0.0
         if self.name.fullmatch(token):
             return self.name_weight
@@ -72,7 +72,8 @@ class Lexicon:
     """What the spelling of each symbol says."""
 
     cues: Cues
-    weight: np.ndarray  # 0 for punctuation, which never varies
+    weight: np.ndarray  # 0 for punctuation and markers, which never vary
+    is_marker: np.ndarray
     is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
     cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
     is_kind_key: np.ndarray  # as a key, its value says what happened
@@ -91,6 +92,7 @@ class Lexicon:
         return cls(
             cues,
             weight,
+            np.fromiter(map(is_marker, alphabet), bool, len(alphabet)),
             is_word,
             cue,
             is_kind_key,
@@ -122,7 +124,9 @@ class Lexicon:
         factors[~after_mark & self.takes_infinitive[two_before] & (factors == 1)] = (
             self.cues.before_infinitive[1]
         )
-        starts = templates.offsets[:-1]
+        starts = templates.offsets[:-1] + (
+            self.is_marker[symbols[templates.offsets[:-1]]] & (templates.lengths > 1)
+        )
         factors[starts] = np.where(
             self.weight[symbols[starts]] == self.cues.name_weight, self.cues.opening_name, self.cues.opening
         )

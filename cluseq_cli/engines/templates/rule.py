@@ -14,7 +14,7 @@ from cluseq_cli.engines.templates.matching import Trie, closest, loosened
 from cluseq_cli.model import rule
 from cluseq_cli.model.model import Model
 from cluseq_cli.runtime.workers import Workers
-from cluseq_cli.tokenizing.log_messages import PHRASE, VALUE, Outlining
+from cluseq_cli.tokenizing.log_messages import PHRASE, VALUE, Outlining, is_marker
 
 WILDCARD = "<*>"
 _NEW_WORD = "9"  # no template has this word
@@ -67,7 +67,10 @@ class Rule(rule.Rule):
         return [list(dict.fromkeys(templates)) for templates in marks]
 
     def outlines(self, templates: Sequences, alphabet: Sequence[str], unknown: str = VALUE) -> Iterator[str]:
-        return map(self.outlining.outline_of, self._spelt(templates, alphabet, VALUE, unknown))
+        spelt = self._spelt(templates, alphabet, VALUE, unknown)
+        for first, template in zip(templates.symbols[templates.offsets[:-1]].tolist(), spelt, strict=True):
+            marker = alphabet[first] if is_marker(alphabet[first]) else ""
+            yield marker + self.outlining.outline_of(template.removeprefix(marker))
 
     def _spelt(self, templates: Sequences, alphabet: Sequence[str], wildcard: str, unknown: str) -> list[str]:
         spelling = np.array(
