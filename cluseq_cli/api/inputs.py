@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
-from cluseq_cli.core.records import Layout
+from cluseq_cli.core.records import Framing, Layout
 from cluseq_cli.core.settings import AUTO, ReadOptions, Settings
 from cluseq_cli.engines.engine import Job
 from cluseq_cli.presets import preset_named
@@ -15,7 +15,12 @@ from cluseq_cli.tokenizing.tokenizer import Tokenizer
 
 
 def open_records(
-    paths: Sequence[str], asked: Settings, reading: ReadOptions, *, of_model: bool = False
+    paths: Sequence[str],
+    asked: Settings,
+    reading: ReadOptions,
+    *,
+    of_model: bool = False,
+    framing: Framing | None = None,
 ) -> tuple[RecordSource, Settings]:
     """Return the inputs, and the settings with the preset and the separator that they call for."""
     inputs: RecordSource
@@ -24,7 +29,9 @@ def open_records(
     elif folder := next((path for path in paths if Path(path).is_dir()), None):
         raise CluseqError(f"{folder} is a folder; name its files, as in {Path(folder, '*')}")
     else:
-        inputs = Inputs(paths, asked.preset, reading, separator=asked.tokens.separator, of_model=of_model)
+        inputs = Inputs(
+            paths, asked.preset, reading, separator=asked.tokens.separator, of_model=of_model, framing=framing
+        )
     tokens = replace(asked.tokens, separator=inputs.separator)
     return inputs, replace(asked, preset=inputs.preset.name, tokens=tokens)
 

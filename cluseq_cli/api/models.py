@@ -56,7 +56,13 @@ def open_for(
     Return them, and the model with the separator that they need.
     """
     tokens = TokenOptions(separator=separator or model.tokenizer.options.get("separator"))
-    inputs, _ = open_records(paths, Settings(model.preset, tokens=tokens), reading, of_model=True)
+    inputs, _ = open_records(
+        paths,
+        Settings(model.preset, tokens=tokens),
+        reading,
+        of_model=True,
+        framing=model.tokenizer.record_framing,
+    )
     return inputs, with_separator(model, inputs.separator)
 
 

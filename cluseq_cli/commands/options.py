@@ -72,7 +72,7 @@ def _read_options(
     time_field: str | None,
     documents: DocumentOptions | None = None,
 ) -> ReadOptions:
-    if (session_field or event_field or time_field) and not (session_field and event_field):
+    if (event_field or time_field) and not (session_field and event_field):
         raise CluseqError("a table of events needs both --session-field and --event-field")
     return ReadOptions(encoding, session_field, event_field, time_field, documents or DocumentOptions())
 
@@ -146,7 +146,8 @@ reading_options = bundle(
         "--session-field",
         metavar="NAME",
         section=READING,
-        help="Read a CSV, TSV or JSON Lines table of events, whose sessions this column names.",
+        help="Read a CSV, TSV or JSON Lines table whose sessions this column names. "
+        "Alone, it takes each row as a session.",
     ),
     option("--event-field", metavar="NAME", section=READING, help="The column that holds the event."),
     option(

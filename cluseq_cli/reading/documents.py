@@ -18,6 +18,7 @@ from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.lines import read_lines, read_log
 from cluseq_cli.reading.notes import Notes
+from cluseq_cli.tokenizing.log_traces import FRAMING
 
 TITLE_END = "\n\n"
 _EXTENSIONS = {
@@ -134,7 +135,7 @@ def _format_by_content(file: TextFile, options: DocumentOptions) -> str:
 
 def _read_as(file_format: str, file: TextFile, options: DocumentOptions) -> Iterator[Document]:
     if file_format in ("lines", "log"):
-        for batch in (read_log if file_format == "log" else read_lines)(file):
+        for batch in read_log(file, FRAMING.record) if file_format == "log" else read_lines(file):
             yield from map(Document, batch.ids, repeat(""), batch.texts, batch.lines)
     elif file_format == "text":
         yield Document(file.path, "", file.text(), 1)

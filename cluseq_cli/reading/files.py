@@ -1,11 +1,15 @@
 """The one place where bytes become text."""
 
+import codecs
 import io
+import os
 import re
+import select
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
@@ -15,6 +19,7 @@ from cluseq_cli.core.streams import damage_reported, open_bytes
 
 _WIDE_OR_BINARY = re.compile(r"(?:[^\0\n]*+\0++){3}")  # a log may be padded with one run of NULs
 BLOCK_CHARACTERS = 1 << 20  # enough to judge a file by and to work in bulk, yet it stays in the cache
+_PATIENCE = 0.2  # seconds that a live pipe gets to fill a block
 
 
 class Block(NamedTuple):
@@ -27,14 +32,46 @@ class Block(NamedTuple):
         return self.text.split("\n")[:-1]
 
 
+class _LivePipe:
+    """Text as it comes."""
+
+    def __init__(self, pipe: io.BufferedReader, encoding: str) -> None:
+        self._pipe, self.is_slow = pipe, False
+        self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+        self._early = pipe.read1()  # out of the buffer, where `select` would not see it
+
+    def read(self, size: int) -> str | None:
+        """Return None while nothing comes, and the empty text at the end."""
+        data, self._early, deadline = bytearray(self._early), b"", time.monotonic() + _PATIENCE
+        has_ended = self.is_slow = False
+        while len(data) < size and not has_ended and not self.is_slow:
+            left = deadline - time.monotonic()
+            if select.select([self._pipe], [], [], max(left, 0))[0]:
+                data += (more := self._pipe.read1(size))
+                has_ended = not more
+            self.is_slow = not has_ended and time.monotonic() >= deadline
+        return self._decoder.decode(bytes(data), has_ended) or ("" if has_ended else None)
+
+
 class TextFile:
     """An input that is read once, from start to end. `head` shows how it starts and uses nothing up."""
 
-    def __init__(self, path: str, stream: IO[str], raw: IO[bytes]) -> None:
+    def __init__(self, path: str, stream: IO[str] | _LivePipe, raw: IO[bytes]) -> None:
         self.path, self._stream, self._raw = path, stream, raw
-        self.head = self._read().removeprefix("\ufeff")
+        self.next_line = 1  # the first that no block has held yet
+        self.head = ""
+        for text in iter(self._read, ""):
+            self.head += text or ""
+            if not self.is_slow or "\n" in self.head.lstrip():
+                break
+        self.head = self.head.removeprefix("\ufeff")
         if _WIDE_OR_BINARY.match(self.head):
             raise self.error(1, "this is not text, or it needs an --encoding such as utf-16-le")
+
+    @property
+    def is_slow(self) -> bool:
+        """It is a live pipe, and the last read gave up waiting for more."""
+        return isinstance(self._stream, _LivePipe) and self._stream.is_slow
 
     def error(self, line: int | None, cause: str) -> CluseqError:
         return CluseqError(f"{place(self.path, line)}: {cause}")
@@ -44,15 +81,19 @@ class TextFile:
         return self._raw.tell() if self._raw.seekable() else 0
 
     def blocks(self, longest_line: int = limits.LINE_CHARACTERS) -> Iterator[Block]:
+        """An empty block says that a live pipe has paused after a whole line."""
         line, unfinished, length = 1, list[str](), 0
-        for text in chain([self.head], iter(self._read, "")):
+        for text in self.chunks():
             whole, newline, rest = text.rpartition("\n")
             if length + (text.find("\n") if newline else len(text)) > longest_line:
                 raise self.error(line, f"the line is longer than the limit of {longest_line:,} characters")
             if newline:
                 block = Block(line, "".join([*unfinished, whole, newline]))
                 line, unfinished, length = line + text.count("\n"), [], 0
+                self.next_line = line
                 yield block
+            elif not text and not length:
+                yield Block(line, "")
             unfinished.append(rest)
             length += len(rest)
         if length:
@@ -64,9 +105,12 @@ class TextFile:
 
     def text(self) -> str:
         """Return all of a file that has no use for lines."""
-        return "".join(chain([self.head], iter(self._read, "")))
+        return "".join(self.chunks())
 
-    def _read(self) -> str:
+    def chunks(self) -> Iterator[str]:
+        return chain([self.head], (text or "" for text in iter(self._read, "")))
+
+    def _read(self) -> str | None:
         with damage_reported(self.path):
             try:
                 return self._stream.read(BLOCK_CHARACTERS)
@@ -76,6 +120,10 @@ class TextFile:
 
 
 @contextmanager
-def open_text(path: str, encoding: str = DEFAULT_ENCODING) -> Iterator[TextFile]:
+def open_text(path: str, encoding: str = DEFAULT_ENCODING, *, live: bool = False) -> Iterator[TextFile]:
+    """With `live`, a pipe that is not compressed hands on what it has, without waiting for a full block."""
     with open_bytes(path) as (content, stored):
-        yield TextFile(path, io.TextIOWrapper(content, encoding), stored)
+        if live and content is stored and not stored.seekable() and os.name == "posix":
+            yield TextFile(path, _LivePipe(cast(io.BufferedReader, stored), encoding), stored)
+        else:
+            yield TextFile(path, io.TextIOWrapper(content, encoding), stored)

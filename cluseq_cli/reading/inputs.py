@@ -2,13 +2,13 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.paths import place
-from cluseq_cli.core.records import EVENT_SEPARATOR, Layout, Records
+from cluseq_cli.core.records import EVENT_SEPARATOR, Framing, Layout, Records
 from cluseq_cli.core.settings import AUTO, STANDARD_STREAM, ReadOptions
 from cluseq_cli.presets import preset_named
 from cluseq_cli.presets.preset import Preset
@@ -16,7 +16,7 @@ from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.notes import Notes
 from cluseq_cli.reading.recognising import Recognised, Recogniser
-from cluseq_cli.reading.sessions import read_access_logs
+from cluseq_cli.reading.visits import read_access_logs
 
 BATCH_SYMBOLS = 8_000_000  # `score` refills the trees for each batch, so batches are large
 BATCH_RECORDS = 200_000
@@ -38,7 +38,7 @@ class RecordSource(ABC):
 
     def batches(self, most_records: int = BATCH_RECORDS) -> Iterator[Records]:
         """Yield the records in batches of bounded size."""
-        return self._noted(_rebatched(self._small_batches(), min(most_records, BATCH_RECORDS)))
+        return self._noted(_rebatched(self._small_batches(), min(most_records, BATCH_RECORDS), self._is_slow))
 
     def size(self) -> int:
         """Return the bytes of all inputs; 0 if one is a pipe."""
@@ -51,6 +51,9 @@ class RecordSource(ABC):
 
     @abstractmethod
     def _small_batches(self) -> Iterator[Records]: ...
+
+    def _is_slow(self) -> bool:
+        return False
 
     def _noted(self, batches: Iterable[Records]) -> Iterator[Records]:
         return iter(batches)
@@ -83,12 +86,13 @@ class Inputs(RecordSource):
         *,
         separator: str | None = None,
         of_model: bool = False,
+        framing: Framing | None = None,
     ) -> None:
         self.paths, self.several = paths, len(paths) > 1
         self._open: TextFile | None = None
         self._bytes_closed = 0
         chosen = None if preset == AUTO else preset_named(preset)
-        self._recogniser = Recogniser(chosen, options or ReadOptions(), separator, of_model)
+        self._recogniser = Recogniser(chosen, options or ReadOptions(), separator, of_model, framing)
         self._later = self._open_each(self._recogniser)
         self._first = next(self._later)
         self.preset, self.layout = self._first.preset, self._first.layout
@@ -100,6 +104,9 @@ class Inputs(RecordSource):
 
     def bytes_read(self) -> int:
         return self._bytes_closed + (self._open.bytes_read() if self._open else 0)
+
+    def _is_slow(self) -> bool:
+        return bool(self._open and self._open.is_slow)
 
     def _noted(self, batches: Iterable[Records]) -> Iterator[Records]:
         notes = Notes(self.layout == Layout.SEQUENCES, self.layout in (Layout.LINES, Layout.LOG))
@@ -133,8 +140,13 @@ class Inputs(RecordSource):
 
     def _open_each(self, recogniser: Recogniser) -> Iterator[Recognised]:
         found, are_logs = False, recogniser.preset and Layout.LOG in recogniser.preset.layouts
+        # Sequences and tables are judged by how they start, and that takes more than the first lines to come.
+        live = recogniser.of_model and bool(
+            recogniser.preset and Layout.SEQUENCES not in recogniser.preset.layouts
+        )
+        live = live and not recogniser.options.session_field
         for path in self.paths:
-            with open_text(path, recogniser.options.encoding) as file:
+            with open_text(path, recogniser.options.encoding, live=live) as file:
                 if file.head:
                     found, self._open = True, file
                     yield recogniser.recognise(file)
@@ -147,7 +159,10 @@ class Inputs(RecordSource):
             raise CluseqError("all the inputs are empty")
 
 
-def _rebatched(batches: Iterator[Records], most_records: int) -> Iterator[Records]:
+def _rebatched(
+    batches: Iterator[Records], most_records: int, is_slow: Callable[[], bool]
+) -> Iterator[Records]:
+    """A slow input is not waited for."""
     pending, symbols, count = list[Records](), 0, 0
     for batch in batches:
         for start in range(0, len(batch), most_records):
@@ -156,5 +171,8 @@ def _rebatched(batches: Iterator[Records], most_records: int) -> Iterator[Record
             if symbols >= BATCH_SYMBOLS or count >= most_records:
                 yield Records.join(pending)
                 pending, symbols, count = [], 0, 0
+        if pending and is_slow():
+            yield Records.join(pending)
+            pending, symbols, count = [], 0, 0
     if pending:
         yield Records.join(pending)

@@ -10,12 +10,19 @@ from cluseq_cli.core import limits
 from cluseq_cli.reading.files import TextFile
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+[]{]|\{\s*+["}])')
+_DOCUMENT_START = re.compile(r'\s*+(?:\[\s*+\{\s*+"|\{ *+\n\s*+")')
+_BETWEEN_OBJECTS = re.compile(r"(?<=\n\})(?=\s*+\{)")
 _STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([][{}])')
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
 
 
 def looks_like_json(file: TextFile) -> bool:
     return bool(_JSON_START.match(file.head))
+
+
+def is_one_document(file: TextFile) -> bool:
+    """It holds an array of objects, or objects that are spread over several lines each."""
+    return bool(_DOCUMENT_START.match(file.head))
 
 
 def parse_json(text: str, file: TextFile, first_line: int = 1) -> Any:
@@ -32,7 +39,8 @@ def parse_json(text: str, file: TextFile, first_line: int = 1) -> Any:
 
 def json_objects(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object with the line on which it starts."""
-    for line, value in _array_items(file) if file.head.lstrip().startswith("[") else _line_items(file):
+    read = _spread_items if is_one_document(file) else _line_items
+    for line, value in _array_items(file) if file.head.lstrip().startswith("[") else read(file):
         if not isinstance(value, dict):
             raise file.error(line, "expected a JSON object")
         yield line, value
@@ -42,6 +50,13 @@ def _line_items(file: TextFile) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(file.lines(), 1):
         if line and not line.isspace():
             yield number, parse_json(line, file, number)
+
+
+def _spread_items(file: TextFile) -> Iterator[tuple[int, Any]]:
+    line = 1
+    for text in _BETWEEN_OBJECTS.split(file.text()):
+        yield line + text.count("\n", 0, text.index("{")), parse_json(text, file, line)
+        line += text.count("\n")
 
 
 def _array_items(file: TextFile) -> Iterator[tuple[int, Any]]:

@@ -6,7 +6,9 @@ from pathlib import PurePath
 
 from cluseq_cli.core.paths import FASTA_EXTENSIONS, extension
 from cluseq_cli.reading.files import TextFile
+from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.lines import without_colours
+from cluseq_cli.reading.tables import DelimitedFile
 
 _SAMPLE = 1000  # lines or records, spread over the head of the file
 _SAMPLED_CHARACTERS = 1000  # of each
@@ -27,10 +29,16 @@ _UNREAD_STARTS = {
 _RESIDUES_BELOW_HEADER = re.compile(r"\s*+[>@].*+\n[A-Za-z]{20,}+\n")
 _SEQUENCE_EXTENSIONS = (*FASTA_EXTENSIONS, ".fq", ".fastq")
 _LOG_NAME = re.compile(r"\.log(?![a-z])", re.IGNORECASE)
-_TIMESTAMP = re.compile(
+TIMESTAMP = re.compile(
     r"\d:\d\d:\d|\d{4}[-/.]\d\d[-/.]\d\d[ T_-]\d"  # a time of day, or a date and an hour
     r"|^\W?(?:\d{4}[-/.]\d\d[-/.]\d\d|\d{6,8}[ T-]\d{6}|1\d{9}|\s*\d+\.\d{6}\]).*[A-Za-z]{3}"
 )
+LEVEL = re.compile(r"\b(?i:trace|debug|info(?:rmation)?|notice|warn(?:ing)?|error|critical|fatal)\b")
+# A record of JSON with a message, and with a time or a level.
+_JSON_MESSAGE = re.compile(r'"(?i:msg|message|log|short_message|textPayload|@mt?)" ?:')
+_JSON_STAMP = re.compile(r'"(?i:[\w@.]*time(?:stamp)?|ts|@t|[\w.]*level|lvl|severity|priority|stream)" ?:')
+_TRACE = re.compile(r'\n[ \t]++(?:File ".*", line \d|at [\w$.<>/]++ ?\(.*:\d++\))')
+_COLUMN_NAME = re.compile(r"(?:[^\s:]++ ){0,4}[^\s]{0,60}")
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”»)]?\s*$")
 TABLE_ROW = re.compile(r"[,;|]")
 _TWO_TOKENS = re.compile(r"\S\s+\S")
@@ -41,6 +49,7 @@ TELLING_LENGTH = 50  # from here on, a single sequence shows its kind
 _UNKNOWN = "-.*?XNxn"
 _NO_BASE = re.compile("[EFILPQefilpq]")  # a third of a protein's letters, and no code of DNA
 _CODE_SHARE = 0.9
+_EVEN_SHARE = 0.9  # of a table's rows
 _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (Heaps' law)
 
 
@@ -92,7 +101,13 @@ def line_kind(file: TextFile) -> str:
     """Name the preset for a file of lines."""
     lines = sample_lines(file)
     unindented = [line for line in lines if not line[0].isspace()]
-    if has_log_name(file.path) or most_match(_TIMESTAMP, unindented):
+    is_json_log = looks_like_json(file) and _JSON_MESSAGE.search(file.head) and _JSON_STAMP.search(file.head)
+    if (
+        has_log_name(file.path)
+        or is_json_log
+        or most_match(TIMESTAMP, unindented)
+        or _TRACE.search(file.head)
+    ):
         return "log"
     tokens = " ".join(lines).split()
     if not most_match(_TWO_TOKENS, lines) or most_match(_SENTENCE_END, lines):
@@ -101,6 +116,25 @@ def line_kind(file: TextFile) -> str:
     is_small = vocabulary <= min(_VOCABULARY_FACTOR * math.sqrt(len(tokens)), len(tokens) / 2)
     are_codes = sum(bool(_CODE.search(token)) for token in tokens) >= _CODE_SHARE * len(tokens)
     return "events" if is_small or are_codes else "text"
+
+
+def table_in(file: TextFile) -> DelimitedFile | None:
+    """Return the table, if nearly all of the first rows have the same two or more cells."""
+    if not file.head.strip(' \t\n,;"') or looks_like_json(file):
+        return None
+    table = DelimitedFile(file)
+    widths = [
+        len(row.cells) for row in table.top if not row.cells[0].startswith("#TYPE")
+    ]  # PowerShell's title
+    usual = max(widths[1:] or widths or [0], key=widths.count)
+    is_even = usual > 1 and widths[1:].count(usual) >= _EVEN_SHARE * (len(widths) - 2)
+    return table if is_even and widths[0] > 1 and usual - widths[0] in (0, 1) else None
+
+
+def is_header(cells: list[str]) -> bool:
+    """Names of columns are short, distinct, and no times."""
+    are_names = all(_COLUMN_NAME.fullmatch(cell) and not TIMESTAMP.search(cell) for cell in cells)
+    return are_names and len(set(cells)) == len(cells)
 
 
 def sample_lines(file: TextFile) -> list[str]:

@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from itertools import compress, pairwise
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, compress, count
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.paths import place
@@ -12,25 +13,21 @@ from cluseq_cli.core.wording import counted
 from cluseq_cli.reading.files import Block, TextFile
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
-_BEFORE_LAST_RECORD = re.compile(r"(?s:.*\n)?(?=[^ \t\n])")
+_LOOKAHEAD = 32  # lines that it may take to see that a line is part of a trace
+_SPACES_ALONE = re.compile(r"\n[^\S\n]++(?=\n)")
+_BLANK_LINES = re.compile(r"\n\n+")
 log = logging.getLogger(__name__)
+
+Numbered = tuple[list[str], Iterable[int]]  # texts, and the lines on which they start
 
 
 def read_lines(file: TextFile) -> Iterator[Records]:
     blocks = (Block(line, without_colours(text)) for line, text in file.blocks())
-    for lines, numbers in _filled_lines(file, blocks):
-        yield _records(file, lines, numbers)
+    return _filled(file, ((block.lines(), count(block.first_line)) for block in blocks))
 
 
-def read_log(file: TextFile) -> Iterator[Records]:
-    """Join indented lines to the record above."""
-    for lines, numbers in _filled_lines(file, _whole_records(file)):
-        starts = [index for index, line in enumerate(lines) if line[0] not in " \t"]
-        if 0 < len(starts) < len(lines):
-            starts[:0] = range(starts[0])  # at the top of a file there is no record above
-            lines = ["\n".join(lines[start:stop]) for start, stop in pairwise([*starts, len(lines)])]
-            numbers = [numbers[start] for start in starts]
-        yield _records(file, lines, numbers)
+def read_log(file: TextFile, record: re.Pattern[str]) -> Iterator[Records]:
+    return _filled(file, _whole_records(file, re.compile(f"({record.pattern}|.*)\n")))
 
 
 def without_colours(text: str) -> str:
@@ -38,37 +35,48 @@ def without_colours(text: str) -> str:
     return (_COLOUR.sub("", text) if "\x1b" in text else text).replace("\0", "")
 
 
-def _whole_records(file: TextFile) -> Iterator[Block]:
-    """Cut the file just before lines that are not indented."""
-    line, parts = 1, list[str]()
+def line_records(file: TextFile, texts: list[str], numbers: list[int]) -> Records:
+    return Records(list(map(str, numbers)), texts, texts, [file.path] * len(texts), numbers)
+
+
+def _whole_records(file: TextFile, record: re.Pattern[str]) -> Iterator[Numbered]:
+    """Hold back the records that the next block may add to. On a slow pipe, that is for one block's time."""
+    held = Block(1, "")
     for block in file.blocks():
-        text = without_colours(block.text)
-        if before := _BEFORE_LAST_RECORD.match(text):
-            cut = before.end()
-            yield Block(line if parts else block.first_line, "".join([*parts, text[:cut]]))
-            line, parts = block.first_line + text.count("\n", 0, cut), [text[cut:]]
-        elif not parts:
-            yield Block(block.first_line, text)
-        else:
-            parts.append(text)
-            if sum(map(len, parts)) > limits.LINE_CHARACTERS:
-                cause = f"longer than the limit of {limits.LINE_CHARACTERS:,} characters"
-                raise file.error(line, f"a record with its indented lines is {cause}")
-    yield Block(line, "".join(parts))
+        text = _SPACES_ALONE.sub("\n", held.text + without_colours(block.text))
+        texts, starts = _split(Block(held.first_line, text), record)
+        unsure = (
+            max(block.first_line, file.next_line - _LOOKAHEAD)
+            if file.is_slow
+            else file.next_line - _LOOKAHEAD
+        )
+        kept = max(bisect_right(starts, unsure) - 1, 0)
+        while block.text and 0 < kept < len(texts) and not texts[kept] and not file.is_slow:
+            kept -= 1  # a trace may go on after blank lines
+        held = Block(starts[kept], "\n".join([*texts[kept:], ""]))
+        if texts and len(texts[-1]) > limits.LINE_CHARACTERS:
+            cause = f"longer than the limit of {limits.LINE_CHARACTERS:,} characters"
+            raise file.error(starts[-2], f"a record with its indented lines is {cause}")
+        yield texts[:kept], starts
+    yield _split(held, record)
 
 
-def _filled_lines(file: TextFile, blocks: Iterator[Block]) -> Iterator[tuple[list[str], list[int]]]:
-    """Yield the lines of each block that are not blank, and their numbers."""
-    blanks = 0
-    for block in blocks:
+def _split(block: Block, record: re.Pattern[str]) -> tuple[list[str], Sequence[int]]:
+    """Return the records and blank lines; and the line on which each starts, and on which the next would."""
+    if "\n " not in block.text and "\n\t" not in block.text:
         lines = block.lines()
-        filled = list(map(str.strip, lines))
+        return lines, range(block.first_line, block.first_line + len(lines) + 1)
+    texts = [found[1] for found in record.finditer(block.text)]
+    return texts, list(accumulate((text.count("\n") + 1 for text in texts), initial=block.first_line))
+
+
+def _filled(file: TextFile, batches: Iterable[Numbered]) -> Iterator[Records]:
+    """Leave out the blank lines, also within a record."""
+    blanks = 0
+    for texts, numbers in batches:
+        filled = list(map(str.strip, texts))
         blanks += filled.count("")
-        numbers = range(block.first_line, block.first_line + len(lines))
-        yield list(compress(lines, filled)), list(compress(numbers, filled))
+        texts = [_BLANK_LINES.sub("\n", text) if "\n\n" in text else text for text in compress(texts, filled)]
+        yield line_records(file, texts, list(compress(numbers, filled)))
     if blanks:
         log.info("skipped %s in %s", counted(blanks, "blank line"), place(file.path))
-
-
-def _records(file: TextFile, texts: list[str], numbers: list[int]) -> Records:
-    return Records(list(map(str, numbers)), texts, texts, [file.path] * len(texts), numbers)

@@ -1,15 +1,14 @@
-"""Sessions that are put together from single events: tables of events, and access logs."""
+"""Sessions that are put together from single events: tables, and process logs in XES."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from cluseq_cli.core.paths import JSON_LINES_EXTENSIONS, extension
+from cluseq_cli.core.paths import JSON_LINES_EXTENSIONS, extension, place
 from cluseq_cli.core.records import EVENT_SEPARATOR, Records
 from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
@@ -17,16 +16,13 @@ from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
 from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.notes import warn_of_lookalikes
-from cluseq_cli.reading.tables import Columns, DelimitedFile, column_name
-from cluseq_cli.reading.times import MONTHS, read_times
+from cluseq_cli.reading.tables import Columns, DelimitedFile, Row, column_name
+from cluseq_cli.reading.times import read_times
+from cluseq_cli.reading.xml_events import Element, elements
 
-IDLE_SECONDS = 30 * 60  # a longer pause starts a new session
-# The common log format; the combined one adds to its end, and a virtual host may stand before it.
-ACCESS_LINE = re.compile(
-    r"(?>(?:[\w.-]++:\d++ )?)"
-    r"(\S++) \S++ [^[]++\[(\d\d/\w{3}/\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d{4})\] "
-    r'"((?>(?:[^"\\]++|\\.)*))" [\d-]'
-)
+_NAME = "concept:name"  # of a trace or an event in XES
+_FEWEST_STEPS = 3  # columns
+log = logging.getLogger(__name__)
 
 
 def read_event_table(file: TextFile, options: ReadOptions) -> Records:
@@ -40,57 +36,83 @@ def read_event_table(file: TextFile, options: ReadOptions) -> Records:
             raise file.error(lines[column.index("")], f"the field {quoted(name)} is empty")
     names, events, *times = columns
     warn_of_lookalikes(file.path, "event", events, lines)
-    order, starts = _sessions(names, read_times(file, times[0], lines) if times else np.zeros(len(lines)))
+    order, starts = ordered_sessions(
+        names, read_times(file, times[0], lines) if times else np.zeros(len(lines))
+    )
     firsts = np.minimum.reduceat(order, starts).tolist() if lines else []
-    texts = _texts(events, order, starts)
-    return _records(
+    texts = session_texts(events, order, starts)
+    return session_records(
         [names[row] for row in firsts], texts, [file.path] * len(texts), [lines[row] for row in firsts]
     )
 
 
-def read_access_logs(files: Iterable[TextFile]) -> Records:
-    """A session for each visit of a client, named `client#1`. A visit may run on into the next file."""
-    clients, events, times, sources, lines = [], [], [], [], []
-    for file in files:
-        for number, line in enumerate(file.lines(), 1):
-            if line.strip():
-                client, event, time = _request(file, number, line)
-                clients.append(client)
-                events.append(event)
-                times.append(time)
-                sources.append(file.path)
-                lines.append(number)
-    order, starts = _sessions(clients, np.array(times), IDLE_SECONDS)
-    firsts, visits, ids = order[starts].tolist(), dict[str, int](), []
-    for client in map(clients.__getitem__, firsts):
-        visits[client] = visits.get(client, 0) + 1
-        ids.append(f"{client}#{visits[client]}")
-    texts = _texts(events, order, starts)
-    return _records(ids, texts, [sources[row] for row in firsts], [lines[row] for row in firsts])
+def read_xes(file: TextFile, options: ReadOptions) -> Records:
+    """A session for each trace. The options may name other attributes than the standard's."""
+    id_key, event_key = (options.session_field or _NAME).removeprefix("case:"), options.event_field or _NAME
+    ids, starts, owners, events, times, lines = list[str](), [], [], [], [], []
+    for trace in chain.from_iterable(elements(file, ("trace",))):
+        for event in trace.children:
+            if event.name == "event":
+                events.append(_attribute(event, event_key, file))
+                times.append(_attribute(event, options.time_field, file) if options.time_field else "0")
+                owners.append(len(ids))
+                lines.append(event.line)
+        ids.append(_attributes(trace).get(id_key) or str(len(ids) + 1))
+        starts.append(trace.line)
+    order = np.lexsort((read_times(file, times, lines), np.array(owners)))
+    texts = session_texts(events, order, np.searchsorted(owners, np.arange(len(ids))))
+    return session_records(ids, texts, [file.path] * len(ids), starts)
 
 
-def _request(file: TextFile, number: int, line: str) -> tuple[str, str, float]:
-    """Return the client, the method and path without the query, and the time."""
-    found = ACCESS_LINE.match(line)
-    try:
-        if not found:
-            raise ValueError
-        client, day, hours, minutes, seconds, zone, request = found.groups()
-        time = _midnight(day, zone) + 3600 * int(hours) + 60 * int(minutes) + int(seconds)
-    except ValueError:
-        raise file.error(number, f"not in the common or combined log format: {quoted(line)}") from None
-    return client, request.partition("?")[0].partition(" HTTP/")[0] or "-", time
+def _attributes(element: Element) -> dict[str, str]:
+    pairs = (child.attributes for child in element.children)
+    return {pair["key"]: pair.get("value", "").strip() for pair in pairs if "key" in pair}
 
 
-@lru_cache(maxsize=1024)
-def _midnight(day: str, zone: str) -> float:
-    date, month, year = day.split("/")  # strptime would read the month in the user's language
-    return datetime.fromisoformat(
-        f"{year}-{MONTHS.index(month.lower()) + 1:02}-{date}T00:00{zone}"
-    ).timestamp()
+def _attribute(event: Element, key: str, file: TextFile) -> str:
+    for child in event.children:
+        if child.attributes.get("key") == key and (value := child.attributes.get("value", "").strip()):
+            return value
+    raise file.error(event.line, f"the event has no {quoted(key)}; it has {_listed(_attributes(event))}")
 
 
-def _sessions(
+def step_columns(names: list[str]) -> list[int]:
+    """Find the longest run of columns numbered alike, as `t1` and `t2` or `Jul.93` and `Aug.93` are."""
+    forms = [re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", name)) for name in names]
+    runs = [list(run) for form, run in groupby(range(len(names)), forms.__getitem__) if "0" in form]
+    return max((run for run in runs if len(run) >= _FEWEST_STEPS), key=len, default=[])
+
+
+def read_session_rows(file: TextFile, id_field: str | None) -> Records:
+    """A session for each row.
+
+    Without a field for the id, the first column holds it, unless that is a step.
+    """
+    table = DelimitedFile(file)
+    header, (id_place,) = _header_and_places(table, [id_field]) if id_field else (table.top[0], [0])
+    names = header.cells if header else [""] * len(table.top[0].cells)
+    if not (steps := step_columns(names)) and len(names) <= _FEWEST_STEPS:
+        raise file.error(None, "a table with a row for each event needs --event-field as well")
+    has_ids = bool(id_field) or id_place not in steps
+    steps = [at for at in steps or range(len(names)) if at != id_place or not has_ids]
+    first, last = (quoted(names[at] or str(at + 1)) for at in (steps[0], steps[-1]))
+    log.info(
+        "each row of %s is a session, with its events in the columns %s to %s", place(file.path), first, last
+    )
+    ids, texts, lines = [], [], []
+    for line, cells in table.rows(header):
+        if not any(map(str.strip, cells)):
+            continue
+        if len(cells) <= id_place or any(map(str.strip, cells[len(names) :])):
+            raise file.error(line, f"expected {len(names)} fields but found {len(cells)}")
+        states = (cells[at].strip() for at in steps if at < len(cells))
+        texts.append(EVENT_SEPARATOR.join(_one_line(state) for state in states if state not in ("", "NA")))
+        ids.append(cells[id_place].strip() if has_ids else str(line))
+        lines.append(line)
+    return session_records(ids, texts, [file.path] * len(ids), lines)
+
+
+def ordered_sessions(
     owners: list[str], times: np.ndarray, pause: float | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Order events by owner and time, ties as they came; return that order and where each session starts."""
@@ -103,23 +125,33 @@ def _sessions(
     return order, np.flatnonzero(is_start)
 
 
-def _texts(events: list[str], order: np.ndarray, starts: np.ndarray) -> list[str]:
-    one_line = {event: re.sub(r"[\t\r\n]", " ", without_colours(event)) for event in set(events)}
+def session_texts(events: list[str], order: np.ndarray, starts: np.ndarray) -> list[str]:
+    one_line = {event: _one_line(event) for event in set(events)}
     ordered = [one_line[events[row]] for row in order.tolist()]
     return [
         EVENT_SEPARATOR.join(ordered[start:stop]) for start, stop in pairwise([*starts.tolist(), len(order)])
     ]
 
 
-def _records(ids: list[str], texts: list[str], sources: list[str], lines: list[int]) -> Records:
+def _one_line(event: str) -> str:
+    return event if event.isprintable() else re.sub(r"[\t\r\n]", " ", without_colours(event))
+
+
+def session_records(ids: list[str], texts: list[str], sources: list[str], lines: list[int]) -> Records:
     return Records(ids, texts, [text.replace(EVENT_SEPARATOR, " > ") for text in texts], sources, lines)
 
 
 def _table_columns(file: TextFile, fields: Sequence[str]) -> Columns:
+    table = DelimitedFile(file)
+    header, places = _header_and_places(table, fields)
+    return table.columns(places, header)
+
+
+def _header_and_places(table: DelimitedFile, fields: Sequence[str]) -> tuple[Row | None, list[int]]:
     """Fields are named by the header or, in a table that has none, numbered from 1."""
-    table, wanted = DelimitedFile(file), list(map(column_name, fields))
+    file, wanted = table.file, list(map(column_name, fields))
     if all(field.isdecimal() and int(field) > 0 for field in fields):
-        return table.columns([int(field) - 1 for field in fields], None)
+        return None, [int(field) - 1 for field in fields]
     header = max(table.top, key=lambda row: (len(set(wanted) & set(row.names())), len(row.cells)))
     names = header.names()
     for field, name in zip(fields, wanted, strict=True):
@@ -128,7 +160,7 @@ def _table_columns(file: TextFile, fields: Sequence[str]) -> Columns:
             raise file.error(
                 header.line, f"{problem} is named {quoted(field)}; there are {_listed(header.cells)}"
             )
-    return table.columns(list(map(names.index, wanted)), header)
+    return header, list(map(names.index, wanted))
 
 
 def _json_columns(file: TextFile, fields: Sequence[str]) -> Columns:

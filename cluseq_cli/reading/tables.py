@@ -51,25 +51,28 @@ class DelimitedFile:
         if not self.top:
             raise file.error(None, "the table is empty")
 
-    def columns(self, places: Sequence[int], header: Row | None) -> Columns:
-        """Read two or more columns of the rows below the header. Blank rows and comments are skipped."""
+    def rows(self, header: Row | None) -> Iterator[tuple[int, list[str]]]:
+        """Yield the cells of every row below the header, with the line on which it starts."""
         reader = self._reader(self.file.lines(), strict=True)
-        pick, lines, flat = itemgetter(*places), [], []
-        shortest = max(places) + 1
-        # A comma that lacks its quotes shifts the cells after it.
-        longest = len(header.cells) if header and self._has_quotes else limits.LINE_CHARACTERS
-        first_line = header.line + 1 if header else 1
-        line = 1
+        line, first_line = 1, header.line + 1 if header else 1
         try:
             for cells in reader:
-                if line >= first_line and (
-                    shortest <= len(cells) <= longest or self._is_usable(Row(line, cells), shortest, longest)
-                ):
-                    lines.append(line)
-                    flat.extend(pick(cells))
+                if line >= first_line:
+                    yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise self.file.error(line, f"a quote is out of place or never closed ({error})") from error
+
+    def columns(self, places: Sequence[int], header: Row | None) -> Columns:
+        """Read two or more columns of the rows below the header. Blank rows and comments are skipped."""
+        pick, lines, flat = itemgetter(*places), [], list[str]()
+        shortest = max(places) + 1
+        # A comma that lacks its quotes shifts the cells after it.
+        longest = len(header.cells) if header and self._has_quotes else limits.LINE_CHARACTERS
+        for line, cells in self.rows(header):
+            if shortest <= len(cells) <= longest or self._is_usable(Row(line, cells), shortest, longest):
+                lines.append(line)
+                flat.extend(pick(cells))
         columns = [list(map(str.strip, flat[index :: len(places)])) for index in range(len(places))]
         skipped = {("",) * len(places), pick(header.cells) if header else None}
         kept = [row not in skipped for row in zip(*columns, strict=True)]

@@ -1,8 +1,9 @@
-"""The time column of a table of events."""
+"""Times: those in a column of a table of events, and those in an access log."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,11 +11,17 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SECOND = 10**9  # times are counted in nanoseconds
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NO_YEAR = datetime(4, 1, 1)
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
-_CLOCK = r"(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?\s?(?P<half>[ap]m)?"
-_TIME_OF_DAY = re.compile(_CLOCK)
-_DATE = re.compile(rf"(\w+)[-/. ]+(\w+)[-/., ]+(\d+)(?:[t, ]+{_CLOCK})?\s?(?P<zone>z|utc|gmt|[+-][\d:]+)?")
+_CLOCK = re.compile(
+    r"[T:]?(?<![\d+-])([01]?\d|2[0-4]):([0-5]\d)(?::([0-6]\d)(?:[.,](\d++))?)?(?!\d)\s?(?:([AaPp])\.?[Mm]\b\.?)?"
+)
+_AROUND_OFFSET = re.compile(
+    r"(?:GMT|UTC)?(\s?[+-]\d\d:?\d\d) .*|(?:GMT|UTC)(?=[+-])"
+)  # as Go and JavaScript add
+_YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+\d\d?[-/. ]+\d")
 _ADVICE = "write dates as in 2024-01-31 14:05:00"
 
 
@@ -33,7 +40,7 @@ def read_times(file: TextFile, cells: list[str], lines: list[int]) -> np.ndarray
             readings.append(_ranks(file, distinct, line_of, day_first))
         except CluseqError as fault:
             faults.append(fault)
-        if not any(map(_is_year_last, distinct)):
+        if not any(map(_YEAR_LAST.match, distinct)):
             break
     if not readings:
         raise faults[0]
@@ -42,6 +49,11 @@ def read_times(file: TextFile, cells: list[str], lines: list[int]) -> np.ndarray
         raise file.error(line_of[cell], f"{quoted(cell)} may have its day or its month first; {_ADVICE}")
     rank_of = dict(zip(distinct, readings[0].tolist(), strict=True))
     return np.fromiter(map(rank_of.__getitem__, cells), np.int64, len(cells))
+
+
+def seconds_of(day: str, zone: str) -> int:
+    """Return when a day with a named month starts. Raise ValueError for anything else."""
+    return _midnight(day, zone, True)[1] // _SECOND
 
 
 def _ranks(file: TextFile, cells: list[str], line_of: dict[str, int], day_first: bool) -> np.ndarray:
@@ -61,41 +73,38 @@ def _ranks(file: TextFile, cells: list[str], line_of: dict[str, int], day_first:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _is_year_last(cell: str) -> bool:
-    return not cell[:4].isdigit()
-
-
 def _read_time(cell: str, day_first: bool) -> tuple[str, float]:
+    """The clock is read apart from the day: the library knows no nanoseconds, and days repeat."""
     if _NUMBER.fullmatch(cell):
         return "a number", float(cell)
-    try:
-        moment = datetime.fromisoformat(cell)
-    except ValueError:
-        if clock := _TIME_OF_DAY.fullmatch(cell.lower()):
-            return "a time of day", _since_midnight(clock).total_seconds()
-        moment = _read_date(cell.lower(), day_first)
-    if moment.tzinfo:
-        return "a date with a time zone", moment.timestamp()
-    return "a date without a time zone", moment.replace(tzinfo=UTC).timestamp()
+    if not (clock := _CLOCK.search(cell)):
+        return _midnight(cell, None, day_first)
+    hours, minutes, seconds, fraction, half = clock.groups("0")
+    hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half in "Pp")
+    passed = ((hour * 60 + int(minutes)) * 60 + int(seconds)) * _SECOND + int(fraction[:9].ljust(9, "0"))
+    if len(clock[0]) == len(cell):
+        return "a time of day", passed
+    after = cell[clock.end() :].partition(" m=")[0]  # Go's second clock
+    kind, start = _midnight(cell[: clock.start()], after, day_first)
+    return kind, start + passed
 
 
-def _read_date(text: str, day_first: bool) -> datetime:
-    """Read the forms that spreadsheets and databases write, with a year of four digits."""
-    found = _DATE.fullmatch(text)
-    if not found:
+@lru_cache(maxsize=1 << 14)
+def _midnight(day: str, after_clock: str | None, day_first: bool) -> tuple[str, int]:
+    from dateutil import parser
+
+    text = day if after_clock is None else f"{day} 00:00 " + _AROUND_OFFSET.sub(r"\1", after_clock)
+    numbers = _YEAR_LAST.match(day)
+    moment = parser.parse(text, default=_NO_YEAR, dayfirst=day_first and bool(numbers), tzinfos=_zone)
+    # The library swaps the two where they do not fit, but all of a column is in one order.
+    if moment.year == _NO_YEAR.year or (
+        numbers and int(numbers[1]) != (moment.day if day_first else moment.month)
+    ):
         raise ValueError(text)
-    year, month, day = found.groups()[:3]
-    if _is_year_last(text):
-        first, second, year = year, month, day
-        is_day_first = second.isalpha() or (day_first and not first.isalpha())
-        day, month = (first, second) if is_day_first else (second, first)
-    number = MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
-    zone = "Z" if (found["zone"] or "").isalpha() else found["zone"] or ""
-    return datetime.fromisoformat(f"{year}-{number:02}-{day:0>2}T00:00{zone}") + _since_midnight(found)
+    kind = "a date with a time zone" if moment.tzinfo else "a date without a time zone"
+    return kind, (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1) * _SECOND
 
 
-def _since_midnight(clock: re.Match[str]) -> timedelta:
-    hours, minutes, seconds = (float(clock[name] or 0) for name in ("hour", "minute", "second"))
-    if clock["half"]:
-        hours = hours % 12 + 12 * (clock["half"] == "pm")
-    return timedelta(hours=hours, minutes=minutes, seconds=seconds)
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    """A name such as CST means different offsets, and the zone of this machine must have no say."""
+    return None if offset is None else timezone(timedelta(seconds=offset))

@@ -17,7 +17,7 @@ _ANY_LEVEL = f"(?i:{'|'.join(_LEVELS.split())})"
 _GAP = r"[ \t,:|]*+"
 _FILLER = r"(?:[01 \t,:|]|<0>|[-#*@]++(?![^\s0|]))"  # a value or a separator
 _FILL = rf"(?>{_FILLER}*)"
-_WORD = r"""[^\s|="'{}\[\]]++(?<!:)"""
+_WORD = r"""(?:[^\s|="'{}\[\]]++|\[\w++\]@\S++)(?<!:)"""
 _GROUP = r"(?:\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]|\{[\w.:-]++\})"  # a thread or a request
 _DOTTED = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
 _TAG = r"""[^\s:="'{}]++(?<!Exception)(?<!Error) *+:(?=\s|$)"""
@@ -39,9 +39,10 @@ _AFTER_LEVEL = (
     rf"(?>(?:{_GAP}(?:{_GROUP}|\([^()\s]*+\)(?=[ :])|[-*]++(?=[ |])|\*0|<0>(?= [^\W0])|(?:0 )?{_STAMP}"
     rf"|0(?>(?:[:#]0)*)(?=[:|]| ++[-|\[*])|{_DOTTED}(?:(?::\w++)*?:0|\(0\))?(?=:| ++[-:|\[*])))*){_GAP}"
 )
-# The short names of a weekday and a month, in any language; or values, where no time follows them.
+_DAY = r"(?:[^\W\d]{2,4}+[.,]? ++){1,2}(?=0,? (?:0 )?0:0:0)"  # a weekday and a month, in any language
+# The fixed fields of RFC 5424; a day; or values, where no time follows them.
 _START = (
-    rf"(?:{_FILL}(?:[^\W\d]{{2,4}}+[.,]? ++){{1,2}}(?=0,? (?:0 )?0:0:0)"
+    rf"(?:<0>0 (?:-|0\S*+)(?: \S++){{4}} (?:-|(?>{_GROUP}+))|{_FILL}{_DAY}"
     rf"|(?!{_FILLER}{{0,40}}?0:0:0)(?=(?:<|- )?[01]){_FILL})?{_STAMPS}"
 )
 
@@ -68,7 +69,7 @@ _LATE_FORMS = (
     *(_COLUMN, r"\([\w -]++\)", "[01] "),
 )
 # Lines that start differently are in different formats, each with a header of its own.
-_OPENINGS = ("[01]", r"\[", "<", r"[^01\[<]")
+_OPENINGS = ("[01]", r"\[", "<", _DAY, rf"(?!{_DAY})[^01\[<]")
 _ROUNDS = 3  # of learnt fields, before the level and after it
 _LEAST_SHARE = 0.6  # of the lines
 _MESSAGES_FOR_A_RIVAL = 4  # outweigh a word that starts a message where the field should be

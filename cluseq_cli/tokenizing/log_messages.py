@@ -24,7 +24,10 @@ Shape = tuple[bytes, str]  # and what the markers found in its record
 
 
 class Marker(NamedTuple):
-    """A value that says what happened, such as a status. It is read from the record itself, digits and all."""
+    """A value that says what happened, such as a status.
+
+    It is read from the record itself, digits and all.
+    """
 
     hint: re.Pattern[str]  # in the shape of any record that may have one
     value: re.Pattern[str]  # whichever group matches

@@ -33,21 +33,21 @@ _HEX = "(?:0|[a-fA-F]{1,4})"
 _HOST = r"[a-z][a-z_-]*+(?:[.@][a-z][a-z_-]*+)"
 _LISTED = r"""['"]?[\w./-]++['"]?"""
 _CONTENT = r"[^)\]}]*+"
-for _ in range(8):  # brackets within brackets; a record may be cut before they close
+for _ in range(16):  # brackets within brackets; a record may be cut before they close
     _CONTENT = rf"(?>(?:[^()\[\]{{}}]++|[(\[{{]{_CONTENT}(?:[)\]}}]|$))*)"
 # What a program prints of its own data within a message: the inside of a mapping, a list or a tuple.
 _STRUCTURE = (
-    r"""(?<=.[{\[(])(?<!": .)(?<!":.)(?:(?<=\{)(?= ?["']|[\w.]++[:={])|(?<=\[)(?=["'{\[(])|(?<=\()(?=0, |\())"""
-    + _CONTENT
+    r"""(?<=.[{\[(])(?<!": .)(?<!":.)"""
+    r"""(?:(?<=\{)(?= ?["']|[\w.]++[:={])|(?<=\[)(?=["'{\[(])|(?<=\()(?=0, |\())""" + _CONTENT
 )
-_QUOTED_NAME = r"""(?:(?<=[^:,{] ")|(?<=^"))[^"\s]*+(?="(?!\w))"""
+_QUOTED_NAME = r"""(?:(?<=[^:,{] ")|(?<=^"))(?:[^"\s]*+|(?=[\[{0])[^"]*+)(?="(?!\w))"""
 _WORDY_VALUE = re.compile(
     rf"""(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME})|"""
     rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
     rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
-    r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
+    r"|(?<=.)[\w-]++(?>(?:::[\w-]++){2,})(?!\()|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
 )
 _UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{ZONE})\b(?!=))?"
 _ITEM = rf"""0{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
@@ -102,7 +102,7 @@ MARKERS = (
     Marker(
         re.compile(rf'{_METHOD}\b|" 0 [0-]'),
         re.compile(
-            rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|{_METHOD} \S++(?: HTTP/[\d.]++)?\\?"?(?: -)?) {_STATUS}(?= |$)'
+            rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|{_METHOD} \S++(?: HTTP/[\d.]++)?\\?"?) {_STATUS}(?= |$)'
             rf"|{_STATUS_KEY}{_STATUS}|/\+?\d++ {_STATUS} \+?\d++ |\| {_STATUS} \|| {_STATUS}(?: \d++){{3}}$"
         ),
         most=1,
@@ -126,4 +126,3 @@ MARKERS = (
         most=8,
     ),
 )
-

@@ -6,14 +6,18 @@ from cluseq_cli.core.records import Framing
 
 _INDENTED = r"(?:\n++[ \t].*+)"
 # The further lines of an exception's message, which start like no log line.
-_MORE_TEXT = r"(?:\n(?![ \t]|Traceback |.{0,60}\d:\d\d:\d\d|\W?[A-Z]{4,8}\b(?<!DETAIL)(?<!HINT)(?<!LINE)).++)"
+_MORE_TEXT = r"(?:\n(?![ \t]|Traceback |Caused by: |Exception in thread |"
+_MORE_TEXT += r".{0,60}\d:\d\d:\d\d|\W?[A-Z]{4,8}\b(?<!DETAIL)(?<!HINT)(?<!LINE)).++)"
 _THROWN = r"(?:[\w$]++\.)*[A-Z][\w$]*+(?:[: ].*+)?(?=\n)"
 _FRAMES = rf"(?:{_MORE_TEXT}|\n(?=\n)|\n[ \t]++(?!at ).*+){{0,12}}?\n[ \t]++at .*+(?>{_INDENTED}*)"
-_JAVA_TRACE = rf"(?:\n++(?!\W?[A-Z]{{3,8}}\b|.{{0,30}}\d:\d\d:\d\d){_THROWN}{_FRAMES})"
+_JAVA_TRACE = rf"(?:\n++(?!Exception in thread |\W?[A-Z]{{3,8}}\b|.{{0,30}}\d:\d\d:\d\d){_THROWN}{_FRAMES})"
 _CAUSES = rf"(?>(?:\nCaused by: .*+(?:{_FRAMES}|(?>{_INDENTED}*)))*)"
 _TRACEBACK = r"Traceback \(most recent call last\):"
-_RAISED = rf"(?>{_INDENTED}*)(?:\n[\w.<>]++(?:: .*+|:?(?=\n))(?>(?:(?=\n[\[(]\D|\n[A-Z]{{4,6}}\b[: ]){_MORE_TEXT})*))?"
-_CHAINED = rf"(?>(?:\n++(?:During handling of the above|The above exception was) .*+\n++{_TRACEBACK}{_RAISED})*)"
+_RAISED = rf"(?>{_INDENTED}*)(?:\n[\w.<>]++(?:: .*+|:?(?=\n))"
+_RAISED += rf"(?>(?:(?=\n[\[(]\D|\n[A-Z]{{4,6}}\b[: ]){_MORE_TEXT})*))?"
+_CHAINED = (
+    rf"(?>(?:\n++(?:During handling of the above|The above exception was) .*+\n++{_TRACEBACK}{_RAISED})*)"
+)
 _GOROUTINES = r"(?>(?:(?:\n\[signal .*+)?\n++goroutine \d++ .*+(?>(?:\n\S.*+\n\t.*+)*))*)"
 FRAMING = Framing(
     record=re.compile(

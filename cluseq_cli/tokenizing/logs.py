@@ -19,10 +19,10 @@ import numpy as np
 from cluseq_cli.core.corpus import Corpus, distinct
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import offsets_of
+from cluseq_cli.core.records import Framing
 from cluseq_cli.runtime.interpreters import map_in_shares
 from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
-from cluseq_cli.core.records import Framing
 from cluseq_cli.tokenizing.log_headers import header_of
 from cluseq_cli.tokenizing.log_messages import BREAK, UNIX_TIME, VALUE, Marker, Patterns, Shape
 from cluseq_cli.tokenizing.tokenizer import Tokenizer
@@ -54,6 +54,10 @@ class LogTokens(Tokenizer):
     json_break: re.Pattern[str] | None  # an escape for white space in a record of JSON
     masks: tuple[str, ...] = ()  # the user's own patterns for values
 
+    @property
+    def record_framing(self) -> Framing:
+        return self.framing
+
     def fit(self, texts: Sequence[str], workers: Workers = ONE_THREAD) -> tuple[Self, Corpus]:
         """Learn the header."""
         shapes, shape_of = self._marked_shapes(texts)
@@ -73,7 +77,9 @@ class LogTokens(Tokenizer):
         """Make the line breaks within JSON plain to see: as escapes, they would pass for parts of paths."""
         if not (escape := self.json_break):
             return texts
-        return [escape.sub(_plain_break, text) if text[:1] == "{" and "\\" in text else text for text in texts]
+        return [
+            escape.sub(_plain_break, text) if text[:1] == "{" and "\\" in text else text for text in texts
+        ]
 
     def masked(self, texts: Iterable[str]) -> Iterable[str]:
         for pattern in self.masks:
@@ -152,7 +158,9 @@ def _unescaped(escapes: re.Match[bytes]) -> bytes:
 
 
 @kernel
-def _mask_values(text: np.ndarray, roles: np.ndarray, value: int, unix_time: int, origins: np.ndarray) -> np.ndarray:
+def _mask_values(
+    text: np.ndarray, roles: np.ndarray, value: int, unix_time: int, origins: np.ndarray
+) -> np.ndarray:
     """Put `value` for each word with a digit, a leading slash or two slashes. The last byte is in no word."""
     shape = np.empty(len(text), np.uint8)
     one = np.uint64(1)  # unsigned indices spare the check for negative ones

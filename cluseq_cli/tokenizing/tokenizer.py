@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.core.records import Framing
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 
@@ -28,6 +29,11 @@ class Tokenizer(ABC):
     def strands(self) -> int:
         """2 if a sequence and its reverse complement count as one."""
         return 1
+
+    @property
+    def record_framing(self) -> Framing | None:
+        """What one record is, where a reader has a choice."""
+        return None
 
     @property
     def options(self) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def _write_tsv(stream: IO[str], parts: Iterable[Table]) -> None:
             stream.write("\t".join(map(escaped, part)) + "\n")
         for columns in _slices(part):
             stream.write("\n".join(map("\t".join, zip(*map(_tsv_cells, columns), strict=True))) + "\n")
+        stream.flush()  # the next part may be long in coming
 
 
 def write_json(stream: IO[str], value: Any) -> None:
@@ -67,6 +68,7 @@ def _write_json_rows(stream: IO[str], parts: Iterable[Table]) -> None:
             rows = map(row.__mod__, zip(*map(_json_cells, columns), strict=True))
             stream.write(before + _safe_json(",\n".join(rows)))
             before = ",\n"
+        stream.flush()
     stream.write("[]\n" if before == "[\n" else "\n]\n")
 
 

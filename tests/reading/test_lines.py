@@ -47,3 +47,28 @@ def test_log_records_do_not_depend_on_the_block_size(read, monkeypatch, lines, b
 @pytest.mark.parametrize("preset", ["text", "events"])
 def test_colour_codes_are_dropped_from_any_line(read, preset):
     assert read("\x1b[31mhome\x1b[0m cart\n", preset).texts == ["home cart"]
+
+
+JAVA = "a.b.StoreException: no room\nin the table\n\tat a.B(B.java:3)\nCaused by: a.Full: so\n\t... 7 more"
+PYTHON = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    f()\nKeyError: 4'
+WHOLE_RECORDS = [
+    "10:00:00 INFO fine",
+    f"10:00:01 ERROR not stored\n{JAVA}",
+    "a line without a time",
+    f"10:00:02 ERROR failed\n{PYTHON}\n\nDuring handling of the above exception:\n\n{PYTHON}\n[SQL: x]",
+    PYTHON,
+    JAVA,
+    'Exception in thread "main" a.Error\n\tat a.B(B.java:3)',
+    "10:00:03 INFO still fine",
+    "ValueError: named, but with no trace",
+    "panic: no\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3",
+    "10:00:04 WARN failed\n\tat a.B(B.java:3)",
+]
+
+
+@pytest.mark.parametrize("block", [7, 100, 1 << 20])
+def test_a_trace_belongs_to_its_line(read, monkeypatch, block):
+    monkeypatch.setattr(files, "BLOCK_CHARACTERS", block)
+    records = read("\n".join(WHOLE_RECORDS * 3), "log")
+    assert records.texts == [text.replace("\n\n", "\n") for text in WHOLE_RECORDS] * 3
+    assert records.ids[:5] == ["1", "2", "8", "9", "22"]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cluseq_cli.core.errors import CluseqError
@@ -43,6 +45,12 @@ def test_json_fields_may_be_nested(read):
     ("later", "earlier"),
     [
         ("1700000000000000002", "1700000000000000001"),
+        ("2024-01-01 09:00:00.000000002", "2024-01-01 09:00:00.000000001"),
+        ("1/31/24 14:06", "1/31/24 9:30"),
+        ("2024-01-01 09:00:00 +0000 UTC m=+0.1", "2024-01-01 09:30:00.5 +0100 CET"),
+        ("01/Feb/2024:09:00:00 -0700", "01/Feb/2024:10:00:00 +0000"),
+        ("Thu Feb 01 2024 09:00:00 GMT+0100 (CET)", "Thu Feb 01 2024 09:30:00 GMT+0200 (EET)"),
+        ("20240201T090001", "20240201T090000"),
         ("10:00:00", "9:59:59.5"),
         ("01.04.2024 08:00", "15.03.2024 10:00"),
         ("4/1/2024", "3/15/2024"),
@@ -95,17 +103,77 @@ def test_visits_end_after_30_idle_minutes_and_run_on_across_files(saved):
 
 
 def test_an_access_log_is_a_log_unless_events_are_asked_for(read):
-    content = hit("a", "10:00:00 +0000", "/") * 2
-    assert read(content).ids == ["1", "2"]
-    with pytest.raises(CluseqError, match="line 3: not in the common or combined log format"):
-        read(content + "a - - [05/Mar\n", "events")
+    assert read(hit("a", "10:00:00 +0000", "/") * 2).ids == ["1", "2"]
 
 
-def test_a_virtual_host_is_not_the_client(read):
-    content = "".join(
-        f"example.org:443 {hit(client, '10:00:00 +0000', '/')}" for client in ("::1", "10.0.0.1")
+def test_odd_lines_of_an_access_log_are_counted_and_named(read, caplog):
+    good = hit("a", "10:00:00 +0000", "/")
+    records = read(good * 3 + "a - - [05/Mar\n" + good.replace("Mar", "Xyz") + good, "events")
+    assert records.texts == ["\t".join(["GET /"] * 4)]
+    assert "skipped 2 lines not in the common log format, such as input, line 4" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        "example.org:443 {}".format,
+        "shop.example.org {}".format,
+        "Mar  5 10:00:00 north nginx[4]: {}".format,
+        "\x1b[36mweb-1  | \x1b[0m{}".format,
+        "2024-03-05T10:00:00.1Z stdout F {}".format,
+        lambda line: json.dumps({"log": line, "stream": "stdout"}) + "\n",
+        lambda line: line.replace(" - - ", ", 192.0.2.9 - Ann Lee "),
+    ],
+)
+def test_the_client_is_found_behind_any_prefix(read, wrap):
+    records = read(
+        "".join(wrap(hit(client, "10:00:00 +0000", "/")) for client in ("::1", "10.0.0.1")), "events"
     )
-    assert read(content, "events").ids == ["::1#1", "10.0.0.1#1"]
+    assert (records.ids, records.texts) == (["::1#1", "10.0.0.1#1"], ["GET /"] * 2)
+
+
+XES = """<?xml version="1.0"?>
+<!-- saved by a tool -->
+<log xes.version="1.0">
+<global scope="event"><string key="concept:name" value="UNKNOWN"/></global>
+<trace><string key="concept:name" value="c&amp;1"/>
+<event><string key="who" value="ann"><string key="concept:name" value="x"/></string>
+<string key="concept:name" value="pay bill"/><date key="at" value="2024-01-02T00:00:00Z"/></event>
+<event><string key="concept:name" value="ask"/><string key="who" value="bob"/>
+<date key="at" value="2024-01-01T00:00:00Z"/></event>
+</trace>
+<trace/>
+</log>
+"""
+
+
+def test_xes_has_a_session_for_each_trace(read):
+    records = read(XES)
+    assert (records.ids, records.texts, records.lines) == (["c&1", "2"], ["pay bill\task", ""], [5, 11])
+    by_person = read(XES, session_field="case:concept:name", event_field="who", time_field="at")
+    assert by_person.texts == ["bob\tann", ""]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (XES.replace("</log>", ""), "line 13: the XML is cut short"),
+        (XES.replace('key="concept:name" value="ask"', 'key="x"'), "line 8: the event has no 'concept:name'"),
+        (XES.replace("<!-- saved by a tool -->", '<!DOCTYPE log [<!ENTITY a "b">]>'), "XML"),
+        ("<shop>\n<item/>\n</shop>\n", "neither XES nor a log"),
+        ("case,step\n1,ask\n1,pay\n", "it is a table; give --session-field, with --event-field"),
+    ],
+)
+def test_a_structured_file_is_never_read_as_lines_in_silence(read, content, message):
+    with pytest.raises(CluseqError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("options", [{}, {"session_field": "id"}])
+def test_a_table_may_have_a_row_for_each_person(read, options):
+    content = "id,sex,wp00x,Jul.93,Aug.93,Jan.94\nann,f,1,at school,at school,work\nbob,m,2,work,NA,\n"
+    records = read(content + "eve,f,3,work,work,work\n", **options)
+    assert (records.ids, records.texts[:2]) == (["ann", "bob", "eve"], ["at school\tat school\twork", "work"])
 
 
 def test_commas_call_for_a_separator_which_calls_for_events(saved, caplog):

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -7,12 +8,24 @@ from hypothesis import strategies as st
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.presets.log import PRESET
 from cluseq_cli.tokenizing.logs import shapes_of
+
+MESSAGES = ["disk is full", "Peer joined the ring", "cannot read settings", "Token has expired"]
 
 
 def tokens(line, *masks):
     corpus = tokenize([line], "log", TokenOptions(masks=masks))
     return [corpus.alphabet[symbol] for symbol in corpus.sequences.at(0)]
+
+
+def messages(lines, later=None):
+    """The words of `lines`, or of `later` lines under the header of those."""
+    tokenizer, corpus = PRESET.tokenizer.fit(lines)
+    corpus = tokenizer.tokenize(later) if later else corpus
+    return [
+        " ".join(corpus.alphabet[symbol] for symbol in corpus.sequences.at(at)) for at in corpus.sequence_of
+    ]
 
 
 def plain_shape(line):
@@ -79,24 +92,83 @@ def test_any_text_has_a_token(lines):
         "W, [2024-01-01T10:00:00.123 #12]  WARN -- shop: ",
         "2024-01-01 10:00:00.123 | INFO     | shop.db:open:7 - ",
         "Jan 01 10:00:00 north app[7]: <info>  [17.1234] ",
+        "<30>1 - north app - - - ",
+        "<30>2025-06-17T08:00:00+02:00 north app: ",
+        "févr. 17 08:00:00 north app[3]: ",
+        "17 tammikuuta 2025 08:00:00 north app: ",
+        "июн 17 08:00:00 north app: ",
+        " 6月 17 08:00:00 north app[3]: ",
+        "2025年6月17日 08:00:00 [信息] ",
+        "2025-06-17 08:00:00 FEHLER: ",
+        "north | 2025-06-17 08:00:00 INFO ",
+        "2025-06-17 08:00:00 +0200 INFO shop.db [north - -] ",
         "4711 north disk.array state_change 1077804742 1 ",
     ],
 )
 def test_headers_do_not_count(header):
-    assert tokens(f"{header}disk is full") == ["disk", "is", "full"]
+    lines = [
+        header.replace("north", host) + message for host in ("north", "Oak", "n7") for message in MESSAGES
+    ]
+    assert messages(lines) == MESSAGES * 3
+    assert messages(lines, [header.replace("north", "south") + "Power is back"]) == ["Power is back"]
 
 
-def test_a_logger_needs_no_colon_before_a_sentence():
-    assert tokens("01-Jan-2024 10:00:00 INFO [main] org.example.Shop.start Disk full") == ["Disk", "full"]
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["PAYMENT GATEWAY ERROR retrying", "DISK WRITE ERROR retrying"],
+        ["4711 moved piece 1077804742 north", "4711 lost piece 1077804742 north"],
+        [f"10:00:00 {start}: {text}" for start in ("Upload failed", "Login refused") for text in MESSAGES],
+        [
+            f"10:00:00 {text}"
+            for text in (*MESSAGES, *(f"search query: {a} {b}" for a in "ghijk" for b in "xyz"))
+        ],
+    ],
+)
+def test_the_start_of_a_message_is_not_learnt_as_a_header(lines):
+    assert [message.split()[0] for message in messages(lines)] == [
+        re.search("[A-Za-z]+", line)[0] for line in lines
+    ]
 
 
-def test_only_a_unix_time_makes_a_header_of_the_words_before_it():
-    assert tokens("4711 moved piece 3 4 north")[:2] == ["moved", "piece"]
-    assert tokens("4711 clock set to 1077804742")[:2] == ["clock", "set"]
+def test_each_format_of_a_file_has_its_header():
+    headers = ["Jun  4 15:16:01 north app: ", "2024-01-01 10:00:00 INFO shop.db ", ""]
+    assert messages([header + message for header in headers for message in MESSAGES]) == MESSAGES * 3
+
+
+def test_the_header_within_a_record_of_fields_is_learnt():
+    lines = [json.dumps({"log": f"10:00:00 north app: {message}\r\n"}) for message in MESSAGES]
+    assert messages(lines) == MESSAGES
 
 
 def test_a_message_that_looks_like_a_header_still_loses_its_envelope():
-    assert tokens("03-17 16:13:38.811 17 23 D Storage: disk.free:12") == tokens("I/Shop( 17): disk.free:7")
+    assert tokens("Jun  4 15:16:01 north app[1]: WARN [disk]") == tokens(
+        "Jul  4 15:16:01 south app[1]: WARN [disk]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "marker"),
+    [
+        ('10.0.0.1 - - [05/Mar/2024:10:00:00 +0000] "GET /a HTTP/1.1" 500 404', "500"),
+        ('10.0.0.1 - - [05/Mar/2024:10:00:00 +0000] "-" 400 0', "400"),
+        ('{"msg":"handled","method":"GET","size":200,"status":503}', "503"),
+        ("method=POST path=/a status=201 took=300", "201"),
+        ("2024-03-05 10:00:00 10.0.0.1 GET /a - 443 - 10.0.0.2 curl - 404 0 2 15", "404"),
+        ('{"message": "A service stopped.", "Source": "Spooler", "Event ID": "7000"}', "Spooler 7000"),
+        (
+            "ERROR no\norg.s3.StoreException: x\n\tat a.B(B.java:3)\nCaused by: a.Timeout\n\tat c",
+            "StoreException Timeout",
+        ),
+        (
+            json.dumps({"msg": "no", "exc": 'Traceback (most):\n  File "a.py", line 1\nKeyError: 4'}),
+            "KeyError",
+        ),
+        ("job ended with status=300", None),
+    ],
+)
+def test_a_value_that_says_what_happened_comes_first(line, marker):
+    assert tokens(line)[0] == (f"[{marker}] " if marker else "job")
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ CUES = Cues(
     ),
     before_infinitive=(_INFINITIVE_CUE, 0.4),
     kind_key=(KIND_KEY, 0.1),  # as in action=deny
+    before_quote=(re.compile(" [\"'`]"), 0.1),  # role "a", relation "a"
     assigning=re.compile(r".*[=:].*"),
     opening=0.4,  # the first word is mostly the verb or the subject of the message
     opening_name=0.85,  # a name there may be the part of the program that speaks: three are enough

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cluseq_cli.core.corpus import Sequences, distinct
+from cluseq_cli.core.corpus import distinct
 from cluseq_cli.engines.engine import FlatEngine, Job
 from cluseq_cli.engines.templates.evidence import THRESHOLDS, Cues, Lexicon
+from cluseq_cli.engines.templates.frequent import standing_out, with_dumps
 from cluseq_cli.engines.templates.rule import Rule
-from cluseq_cli.engines.templates.steps import Templates, learn_templates
+from cluseq_cli.engines.templates.steps import Templates, learn_templates, set_apart
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
@@ -25,20 +26,24 @@ class Templating(FlatEngine):
     outlining: Outlining
 
     def learn(self, job: Job) -> Model:
-        found = self._templates(job, job.corpus.sequences, np.zeros(len(job.corpus), np.int64))
+        found = self._templates(job, np.arange(len(job.corpus)), np.zeros(len(job.corpus), np.int64))
         _, owners = distinct(self._rule(job).outlines(found.templates, job.corpus.alphabet))
         return self._model(job, Members.from_labels(owners[found.labels]), found, owners)
 
     def train(self, job: Job, members: Members) -> Model:
-        found = self._templates(job, job.corpus.sequences.take(members.sequence), members.tree)
+        found = self._templates(job, members.sequence, members.tree)
         return self._model(job, members, found, found.scopes)
 
     def _rule(self, job: Job) -> Rule:
         return Rule(THRESHOLDS[job.settings.granularity], self.cues, self.outlining)
 
-    def _templates(self, job: Job, messages: Sequences, scopes: np.ndarray) -> Templates:
-        lexicon = Lexicon.of(job.corpus.alphabet, self.cues)
-        return learn_templates(messages, scopes, lexicon, self._rule(job).evidence, job.workers)
+    def _templates(self, job: Job, chosen: np.ndarray, scopes: np.ndarray) -> Templates:
+        corpus, lexicon = job.corpus, Lexicon.of(job.corpus.alphabet, self.cues)
+        weights = corpus.weights[chosen]
+        messages = with_dumps(corpus.sequences.take(chosen), weights, lexicon, corpus.alphabet)
+        found = learn_templates(messages, scopes, lexicon, self._rule(job).evidence, job.workers)
+        set_apart(found, messages, standing_out(messages, weights, found.templates, found.labels, lexicon))
+        return found
 
     def _model(self, job: Job, members: Members, found: Templates, owners: np.ndarray) -> Model:
         corpus = job.corpus

@@ -48,6 +48,7 @@ class Cues:
     before_place: tuple[Cue, ...]  # the first that fits counts
     before_infinitive: Cue
     kind_key: Cue
+    before_quote: Cue  # of a word that says what kind of thing the quoted name is
     assigning: re.Pattern[str]
     opening: float  # the factor of a message's first place
     opening_name: float
@@ -77,6 +78,7 @@ class Lexicon:
     is_word: np.ndarray  # neither punctuation, nor a value, nor a slot
     cue: np.ndarray  # the factor of the place after it: above 1 if a name tends to follow
     is_kind_key: np.ndarray  # as a key, its value says what happened
+    quotes_name: np.ndarray
     assigns: np.ndarray  # it may stand between a key and its value
     takes_infinitive: np.ndarray
     roles: PhraseRoles[np.ndarray]
@@ -96,6 +98,7 @@ class Lexicon:
             is_word,
             cue,
             is_kind_key,
+            _matching(cues.before_quote[0], alphabet),
             _matching(cues.assigning, alphabet),
             takes_infinitive,
             roles,
@@ -130,6 +133,13 @@ class Lexicon:
         factors[starts] = np.where(
             self.weight[symbols[starts]] == self.cues.name_weight, self.cues.opening_name, self.cues.opening
         )
+        is_noun = (
+            np.roll(self.quotes_name[symbols], -1)
+            & (factors <= 1)
+            & (self.weight[symbols] <= self.cues.name_weight)
+        )
+        is_noun[templates.offsets[1:] - 1] = False
+        factors[is_noun] *= self.cues.before_quote[1]
         return factors
 
     def word_counts(self, templates: Sequences) -> np.ndarray:

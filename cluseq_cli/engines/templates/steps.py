@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences, distinct
-from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.core.ragged import offsets_of, rank_in_run
 from cluseq_cli.engines.loop import State, Steps, run_loop
 from cluseq_cli.engines.templates.evidence import SLOT, Lexicon, owners_of
 from cluseq_cli.engines.templates.matching import NAME, Trie
@@ -43,6 +43,16 @@ def learn_templates(
         _merge_equal(state)
         run_loop(state, steps)
     return state
+
+
+def set_apart(state: Templates, messages: Sequences, chosen: np.ndarray) -> None:
+    """Make each chosen message a template again."""
+    templates, own = state.templates, messages.take(chosen)
+    state.scopes = np.append(state.scopes, state.scopes[state.labels[chosen]])
+    state.labels[chosen] = templates.size + np.arange(len(chosen))
+    state.templates = Sequences(
+        np.append(templates.symbols, own.symbols), offsets_of(np.append(templates.lengths, own.lengths))
+    )
 
 
 def _open_slots(state: Templates) -> None:
