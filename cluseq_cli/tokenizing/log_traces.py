@@ -18,7 +18,7 @@ _RAISED += rf"(?>(?:(?=\n[\[(]\D|\n[A-Z]{{4,6}}\b[: ]){_MORE_TEXT})*))?"
 _CHAINED = (
     rf"(?>(?:\n++(?:During handling of the above|The above exception was) .*+\n++{_TRACEBACK}{_RAISED})*)"
 )
-_GOROUTINES = r"(?>(?:(?:\n\[signal .*+)?\n++goroutine \d++ .*+(?>(?:\n\S.*+\n\t.*+)*))*)"
+_GOROUTINES = r"(?>(?:(?:\n\[signal .*+)?\n++goroutine \d++ .*+(?>(?:\n\S.*+\n\t\S+\.\w++:\d.*+)*))*)"
 FRAMING = Framing(
     record=re.compile(
         rf"{_TRACEBACK}{_RAISED}{_CHAINED}"

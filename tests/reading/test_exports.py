@@ -27,7 +27,7 @@ ENTRY = {"severity": "INFO", "message": "disk\nfull"}
         (RENDERED * 2, [1, 4]),
         (
             '<?xml version="1.0"?>\n<!DOCTYPE log SYSTEM "a.dtd">\n<log>'
-        '<record><message>disk\nfull</message></record></log>',
+            "<record><message>disk\nfull</message></record></log>",
             [3],
         ),
         (json.dumps([ENTRY] * 2, indent=1), [2, 6]),
