@@ -1,6 +1,6 @@
 """`cluseq cluster`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import click
@@ -25,8 +25,7 @@ from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import RIVALS
 
 if TYPE_CHECKING:
-    from cluseq_cli.api.families import Families
-    from cluseq_cli.api.rivals import Groups
+    from cluseq_cli.api.summary import Summary
     from cluseq_cli.core.records import Records
     from cluseq_cli.reading.inputs import RecordSource
     from cluseq_cli.runtime.workers import Workers
@@ -120,18 +119,20 @@ def cluster(
     from cluseq_cli.api.families import Families
     from cluseq_cli.api.models import save_model, with_separator
     from cluseq_cli.api.rivals import cluster_by_method
+    from cluseq_cli.api.summary import Summary
 
     families = cluster_by_method(records.texts, fitted, workers, records)
     evaluation = judge.evaluate(truth, families.clustering)
+    summary = Summary(families, records.texts, records.descriptions, fitted, workers)
     # Files come first, so that they are there even if a reader of standard output leaves early.
-    _write_members(extras, output, inputs, records, families)
+    _write_members(extras, output, inputs, records, summary)
     if extras.save_model and isinstance(families, Families):
         save_model(with_separator(families.model, settings.tokens.separator), extras.save_model)
     if extras.html:
         from cluseq_cli.writing.page import write_cluster_page
 
         write_cluster_page(
-            extras.html, paths, _page(records, families, inputs.preset.letters), truth, evaluation
+            extras.html, paths, _page(records, summary, inputs.preset.letters), truth, evaluation
         )
     judge.write_report(evaluation, output)
     output.write(
@@ -148,35 +149,35 @@ def cluster(
     judge.conclude(evaluation)
 
 
-def _page(records: "Records", families: "Families | Groups", letters: str | None) -> "ClusterPage":
+def _page(records: "Records", summary: "Summary", letters: str | None) -> "ClusterPage":
     from cluseq_cli.api.rivals import Groups
     from cluseq_cli.writing.page import ClusterPage
 
-    if isinstance(families, Groups):
-        return ClusterPage(records, families.clustering, families.marks())
-    model = families.model
-    thresholds = model.rule.thresholds(model)
-    return ClusterPage(
-        records, families.clustering, families.marks(), thresholds, model.rule.admission, letters
-    )
+    found = summary.found
+    page = ClusterPage(records, found.clustering, summary.marks, about=summary.columns)
+    if isinstance(found, Groups):
+        return page
+    rule = found.model.rule
+    page = replace(page, thresholds=rule.thresholds(found.model), rule=rule.admission, letters=letters)
+    return replace(page, levels=found.levels, level_names=summary.level_names())
 
 
 def _write_members(
-    extras: Extras, output: Output, inputs: "RecordSource", records: "Records", families: "Families | Groups"
+    extras: Extras, output: Output, inputs: "RecordSource", records: "Records", summary: "Summary"
 ) -> None:
     from cluseq_cli.writing import records as written
-    from cluseq_cli.writing.summaries import choose_representatives, summary_table
+    from cluseq_cli.writing.summaries import summary_table
 
-    clustering = families.clustering
+    clustering = summary.found.clustering
     record_format = written.record_format_of(records, inputs.layout, inputs.preset.extension)
-    if extras.summary or extras.representatives:
-        chosen = choose_representatives(clustering, families.sequence_of, families.preference)
     if extras.summary:
+        chosen, marks = summary.representatives, {"marks": summary.marks}
         table = summary_table(
-            records, clustering, chosen, {"marks": families.marks()}, sources=inputs.several
+            records, clustering, chosen, marks, sources=inputs.several, more=summary.columns
         )
         output.beside(extras.summary).write(table)
     if extras.representatives:
+        chosen = summary.representatives
         written.write_representatives(extras.representatives, records, clustering, chosen, record_format)
     if extras.split:
         written.write_split(extras.split, records, clustering, record_format)

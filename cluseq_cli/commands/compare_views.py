@@ -76,9 +76,8 @@ def write_methods(chosen: Chosen, question: Question, judge: Judge, output: Outp
     if judge.report:
         output.beside(judge.report).write_parts(map(comparisons.class_table, trials, evaluations))
     if question.html:
-        write_comparison_page(
-            question.html, list(paths_of(INPUT_OR_FOLDER)), comparisons.contenders(trials, evaluations)
-        )
+        inputs, contenders = list(paths_of(INPUT_OR_FOLDER)), comparisons.contenders(trials, evaluations)
+        write_comparison_page(question.html, inputs, contenders, len(chosen.texts), chosen.drawn_from)
     output.write(comparisons.method_table(trials, evaluations))
     log.info(
         "%s, %s, in %.1f s",

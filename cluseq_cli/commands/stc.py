@@ -160,10 +160,11 @@ def _write_topics(extras: Views, output: Output, found: "Documents", topics: "To
 
     records, clustering = found.records, topics.clustering
     if extras.summary:
-        from cluseq_cli.writing.summaries import choose_representatives, summary_table
+        from cluseq_cli.writing.summaries import choose_representatives, named_by_marks, summary_table
 
         chosen = choose_representatives(clustering, topics.sequence_of)
-        table = summary_table(records, clustering, chosen, {"phrases": topics.phrases}, sources=found.several)
+        phrases, names = {"phrases": topics.phrases}, named_by_marks(topics.phrases)
+        table = summary_table(records, clustering, chosen, phrases, sources=found.several, more=names)
         output.beside(extras.summary).write(table)
     # Someone who only looks wants the topics, not a row for each document.
     is_looking = output == Output() and sys.stdout.isatty() and not extras.descriptions

@@ -3,9 +3,8 @@
 import base64
 import hashlib
 import json
-import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
@@ -14,19 +13,16 @@ import numpy as np
 
 from cluseq_cli import __version__
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.core.records import Records
 from cluseq_cli.evaluation.quality import Evaluation
 from cluseq_cli.evaluation.truth import OUTLIER, UNLABELLED, Truth
-from cluseq_cli.tokenizing.residues import GAPS
 from cluseq_cli.writing.files import open_output
+from cluseq_cli.writing.page_records import packed_records
+from cluseq_cli.writing.tables import Column, Table, Text
 
-# Records share this many characters of text, so that a page of 200,000 still opens at once.
-_TEXT_BUDGET = 20_000_000
-_SHORTEST_EXCERPT, _LONGEST_EXCERPT = 40, 1500
-_LONGEST_TITLE = 200
 _MOST_MARKS = 12
 _MOST_CLASSES, _MOST_COLUMNS = 30, 40  # what a confusion matrix can show and still be read
-_NO_GAPS = str.maketrans("", "", GAPS)
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,9 @@ class ClusterPage:
     thresholds: np.ndarray | None = None
     rule: str = ""  # how they bear on the scores
     letters: str | None = None  # as the preset has it
+    about: Table = field(default_factory=dict)  # the summary's name, identity, shortest and longest
+    levels: Mapping[str, Clustering] = field(default_factory=dict)  # finest first
+    level_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of the clusters of each level
 
 
 class Contender(NamedTuple):
@@ -52,30 +51,44 @@ class Contender(NamedTuple):
 def write_cluster_page(
     path: str, inputs: Sequence[str], page: ClusterPage, truth: Truth | None, evaluation: Evaluation | None
 ) -> None:
+    sources = {name: number for number, name in enumerate(dict.fromkeys(page.records.sources))}
+    columns = _memberships(page.clustering) | {name: it.labels().tolist() for name, it in page.levels.items()}
+    columns |= {"class": truth.classes.tolist()} if truth else {}
+    columns |= {"source": [sources[name] for name in page.records.sources]} if len(sources) > 1 else {}
     data = {
         "clusters": {
-            "name": page.clustering.names,
+            "id": page.clustering.names,
             "size": page.clustering.sizes().tolist(),
             "marks": [marks[:_MOST_MARKS] for marks in page.marks],
             "threshold": None if page.thresholds is None else _numbers(page.thresholds),
-        },
-        "records": _members(page) | {"class": truth and truth.classes.tolist()},
+        }
+        | {name: _cells(column) for name, column in page.about.items()},
+        "levels": [
+            {"level": name, "id": level.names, "name": page.level_names.get(name, [])}
+            for name, level in reversed(list(page.levels.items()))
+        ],
+        "records": packed_records(page.records, page.letters, columns),
+        "sources": list(sources),
         "rule": page.rule,
         "letters": page.letters,
         "classes": truth and truth.names,
         "quality": evaluation and _measures(evaluation.overall),
         "confusion": truth and _confusion(truth, page.clustering),
     }
-    _write(path, "clusters.js", inputs, data)
+    _write(path, ("records.js", "levels.js", "clusters.js"), inputs, data)
 
 
-def write_comparison_page(path: str, inputs: Sequence[str], contenders: Sequence[Contender]) -> None:
+def write_comparison_page(
+    path: str, inputs: Sequence[str], contenders: Sequence[Contender], records: int, drawn_from: int
+) -> None:
     methods = [contender._asdict() | {"quality": _measures(contender.quality)} for contender in contenders]
-    _write(path, "comparison.js", inputs, {"methods": methods})
+    _write(
+        path, ("comparison.js",), inputs, {"methods": methods, "records": records, "drawnFrom": drawn_from}
+    )
 
 
-def _write(path: str, script_name: str, inputs: Sequence[str], data: dict[str, Any]) -> None:
-    style, script = _file("page.css"), _file("drawing.js") + _file(script_name)
+def _write(path: str, scripts: Sequence[str], inputs: Sequence[str], data: dict[str, Any]) -> None:
+    style, script = _file("page.css"), "\n".join(map(_file, ("drawing.js", *scripts)))
     data = {"version": __version__, "inputs": list(inputs)} | data
     # With no "<" in it, nothing that a user wrote can end the element that holds it.
     compact = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -103,69 +116,56 @@ def _measures(quality: Mapping[str, float]) -> dict[str, float | None]:
     return dict(zip(quality, _numbers(np.array(list(quality.values()))), strict=True))
 
 
-def _members(page: ClusterPage) -> dict[str, Any]:
-    """Return a column for each thing that is known about the records."""
-    records, best = page.records, page.clustering.best()
-    scores, segments = np.full(len(records), np.nan), np.zeros((len(records), 2), np.int64)
+def _cells(column: Column) -> Sequence[Any]:
+    if isinstance(column, np.ndarray):
+        return _numbers(column)
+    return column.cells if isinstance(column, Text) else column
+
+
+def _memberships(clustering: Clustering) -> dict[str, list[Any]]:
+    """Return columns with a cell for each record."""
+    best, count = clustering.best(), clustering.record_count
+    scores = np.full(count, np.nan)
     scores[best.record] = best.score
+    columns = {"cluster": clustering.labels().tolist(), "score": _numbers(scores)}
     if best.segment is not None:
+        segments = np.zeros((count, 2), np.int64)
         segments[best.record] = best.segment
-    room = min(max(_TEXT_BUDGET // max(len(records), 1), _SHORTEST_EXCERPT), _LONGEST_EXCERPT)
-    texts = _as_counted(records.texts, page.letters)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    # An excerpt begins a little before the best segment.
-    skipped = np.minimum(segments[:, 0] - room // 5, lengths - room).clip(0) * bool(page.letters)
-    titles = map(_title, records.descriptions, records.ids, records.texts)
-    return {
-        "id": records.ids,
-        "title": [title[: min(room, _LONGEST_TITLE)] for title in titles],
-        "source": _sources(records.sources),
-        "cluster": page.clustering.labels().tolist(),
-        "score": _numbers(scores),
-        "segment": None if best.segment is None else segments.T.tolist(),
-        "excerpt": [text[start : start + room] for text, start in zip(texts, skipped.tolist(), strict=True)],
-        "skipped": skipped.tolist(),
-        "length": lengths.tolist(),
-    }
-
-
-def _title(description: str, name: str, text: str) -> str:
-    """Keep what a description says beyond the id and the text."""
-    return "" if description == name or text.startswith(description) else description.removeprefix(f"{name} ")
-
-
-def _as_counted(texts: list[str], letters: str | None) -> list[str]:
-    """Spell texts so that a segment's positions fall on the right letters."""
-    if letters == "residues":
-        return [text.translate(_NO_GAPS) for text in texts]
-    return [unicodedata.normalize("NFC", text) for text in texts] if letters else texts
-
-
-def _sources(sources: list[str]) -> dict[str, Any] | None:
-    number = {name: index for index, name in enumerate(dict.fromkeys(sources))}
-    return {"names": list(number), "of": [number[name] for name in sources]} if len(number) > 1 else None
+        columns["start"], columns["stop"] = segments.T.tolist()
+    others = clustering.rows(rank_in_run(clustering.record) > 0)
+    if len(others.record):
+        columns["also"] = [()] * count
+        for record, cluster in zip(others.record.tolist(), others.cluster.tolist(), strict=True):
+            columns["also"][record] += (cluster,)
+    return columns
 
 
 def _confusion(truth: Truth, clustering: Clustering) -> dict[str, Any]:
-    """Count the largest classes against the clusters that hold most of them, along a diagonal."""
+    """Count the largest classes against the clusters that hold most of them, along a diagonal.
+
+    After the listed rows come the other classes and the outliers; after the listed columns, the other
+    clusters and the unclustered.
+    """
     labelled = truth.classes != UNLABELLED
     classes, clusters = truth.classes[labelled], clustering.labels()[labelled]
     rows = _commonest(classes[classes != OUTLIER], _MOST_CLASSES)
-    left_out = len(truth.names) - len(rows)
-    rows += [OUTLIER] if OUTLIER in classes else []
-    columns = _commonest(clusters[np.isin(classes, rows) & (clusters != UNCLUSTERED)], _MOST_COLUMNS)
-    column_of = np.full(len(clustering.names) + 1, len(columns))  # then "others", and last the unclustered
-    column_of[[*columns, UNCLUSTERED]] = [*range(len(columns)), len(columns) + 1]
-    counts = np.zeros((len(rows), len(columns) + 2), np.int64)
-    for row, number in zip(counts, rows, strict=True):
-        row += np.bincount(column_of[clusters[classes == number]], minlength=len(row))
+    columns = _commonest(
+        clusters[np.isin(classes, [*rows, OUTLIER]) & (clusters != UNCLUSTERED)], _MOST_COLUMNS
+    )
+    counts = np.zeros((len(rows) + 2, len(columns) + 2), np.int64)
+    np.add.at(counts, (_places(classes, rows, OUTLIER), _places(clusters, columns, UNCLUSTERED)), 1)
     order = sorted(range(len(columns)), key=lambda column: counts[:, column].argmax())
     return {
         "rows": rows,
         "columns": [columns[column] for column in order],
         "counts": counts[:, [*order, -2, -1]].tolist(),
-        "leftOut": left_out,
     }
+
+
+def _places(numbers: np.ndarray, listed: list[int], last: int) -> np.ndarray:
+    place = np.full(numbers.max(initial=0) + 2, len(listed))
+    place[[*listed, last]] = [*range(len(listed)), len(listed) + 1]
+    return place[numbers]
 
 
 def _commonest(numbers: np.ndarray, most: int) -> list[int]:

@@ -37,8 +37,12 @@ def summary_table(
     marks: Mapping[str, Sequence[Sequence[str]]],
     *,
     sources: bool,
+    more: Mapping[str, Column] | None = None,
 ) -> dict[str, Column]:
-    """A row for each cluster. `marks` gives the last columns: for each name, a list of texts per cluster."""
+    """A row for each cluster.
+
+    `marks` has for each name a list of texts per cluster, and `more` comes last.
+    """
     table: dict[str, Column] = {
         "cluster": clustering.names,
         "size": clustering.sizes(),
@@ -55,7 +59,12 @@ def summary_table(
         counts = np.zeros((len(names), len(clustering.names)), np.int32)
         np.add.at(counts, (source, best.cluster), 1)
         table |= {f"in:{name}": column for name, column in zip(names, counts, strict=True)}
-    return table
+    return table | dict(more or {})
+
+
+def named_by_marks(marks: Sequence[Sequence[str]]) -> dict[str, Column]:
+    """Return the column `name`, for clusters that go by their best phrase, path or template."""
+    return {"name": Text([of_cluster[0] if of_cluster else "" for of_cluster in marks])}
 
 
 def quality_document(evaluation: Evaluation) -> dict[str, Any]:

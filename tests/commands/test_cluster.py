@@ -265,7 +265,7 @@ def test_words_as_tokens_read_a_folder_of_documents(cluseq, tmp_path):
 
 
 def test_proteins_from_several_inputs_come_back_as_they_were_given(cluseq, samples, tmp_path):
-    first = (samples / "proteins.fasta").read_text().split()[1]
+    first = (samples / "proteins.fasta").read_text().splitlines()[1]
     other = first[:50].lower() + "--" + first[53:] + "*"
     (tmp_path / "one.fa").write_text(f">a the first\n{first}\n>empty\n")
     done = cluseq("cluster", "one.fa", "-", "--split", "parts", stdin=f">a the other\n{other}\n")
@@ -276,7 +276,7 @@ def test_proteins_from_several_inputs_come_back_as_they_were_given(cluseq, sampl
 
 
 def test_reads_keep_their_qualities_unless_fasta_is_asked_for(cluseq, samples, tmp_path):
-    letters = (samples / "proteins.fasta").read_text().split()[1]
+    letters = (samples / "proteins.fasta").read_text().splitlines()[1]
     reads = "".join(f"@r{n} lane 1\n{letters}\n+\n{str(n) * len(letters)}\n" for n in (1, 2))
     cluseq("cluster", "-", "--split", "parts", "--representatives", "best.fa", stdin=reads)
     assert (tmp_path / "parts" / "cluseq-cluster-1.fastq").read_text() == reads

@@ -144,7 +144,7 @@ def test_divergences_match_plain_trees(name, term, records):
 @pytest.mark.parametrize(("name", "mode"), [("smith-waterman", "local"), ("needleman-wunsch", "global")])
 class TestAlignmentsAgainstBiopython:
     def test_proteins(self, name, mode, samples):
-        proteins = (samples / "proteins.fasta").read_text().split()[1:12:2]
+        proteins = (samples / "proteins.fasta").read_text().splitlines()[1:12:2]
         matrix = substitution_matrices.load("BLOSUM62")
         aligner = PairwiseAligner(
             mode=mode, substitution_matrix=matrix, open_gap_score=-12, extend_gap_score=-1

@@ -1,87 +1,67 @@
-
 // The page of `cluster` and `stc`. Tables show one page of rows at a time, however many there are.
 
-const { clusters, records } = data;
-const UNCLUSTERED = -1, OUTLIER = -1;
-const CHART = [590, 230], MOST_BARS = 60, MOST_NUMBERED_BARS = 20, BINS = 40;
-const clusterName = (cluster) => clusters.name[cluster] ?? "-";
-const className = (number) => (number === OUTLIER ? "-" : (data.classes[number] ?? ""));
-const allClusters = range(clusters.name.length);
-const members = range(records.id.length).sort(
-  (a, b) => (records.cluster[a] >>> 0) - (records.cluster[b] >>> 0) || records.score[b] - records.score[a],
-);
+const CHART_HEIGHT = 230, MOST_BARS = 60, MOST_NUMBERED_BARS = 20, BINS = 40;
+const allClusters = range(clusters.id.length);
 const unclustered = members.length - clusters.size.reduce((sum, size) => sum + size, 0);
+const chosenCluster = () => (view().get("cluster") ? clusterNumber(view().get("cluster")) : null);
+const clusterName = (cluster) => clusters.name?.[cluster] ?? "";
+const clusterLink = (cluster) => toMembers(html, { cluster: clusterId(cluster) }, clusterId(cluster));
+const hasNames = allClusters.some((cluster) => ![undefined, "", clusters.marks[cluster][0]].includes(clusters.name?.[cluster]));
+const alsoCounts = allClusters.map(() => 0);
+for (const others of records.also ?? []) for (const cluster of others) alsoCounts[cluster]++;
 
-function chosenCluster() {
-  const name = view().get("cluster");
-  if (name === "-") return UNCLUSTERED;
-  return clusters.name.includes(name) ? clusters.name.indexOf(name) : null;
-}
-// Links name only what they change, since the rest of the view may have moved on since they were drawn.
-function link(make, changes, ...children) {
-  const anchor = make("a", { href: address(changes) }, children);
-  anchor.addEventListener("click", () => anchor.setAttribute("href", address(changes)));
-  return anchor;
-}
-const clusterLink = (cluster) => link(html, { cluster: clusterName(cluster), class: "" }, clusterName(cluster));
-
-function searchBox(key, placeholder) {
-  const box = html("input", { type: "search", placeholder, "aria-label": placeholder });
-  box.addEventListener("input", () => location.replace(address({ [key]: box.value })));
-  onView(() => document.activeElement !== box && (box.value = view().get(key) ?? ""));
+function searchBox(key, pageKey, placeholder) {
+  const title = 'Words may stand apart. "In quotes" they must stand together.';
+  const box = html("input", { type: "search", placeholder, title, "aria-label": placeholder });
+  box.addEventListener("input", () => location.replace(address({ [key]: box.value, [pageKey]: "" })));
+  onView([key], () => (box.value = view().get(key) ?? ""));
   return box;
 }
 
-function finder(key) {
-  const typed = (view().get(key) ?? "").trim();
-  const pattern = new RegExp(typed.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-  return (text) => pattern.test(text ?? "");
-}
-
-// Adds a card with a paged table, and returns the function that gives it its items.
-function addList(id, title, tools, pageSize, headings, row) {
-  let items = [], start = 0;
-  const position = faint();
+// Adds a card with a paged table, and returns the function that draws it. The view's `pageKey` says which page.
+function addList({ id, title, tools, pageKey, pageSize, headings }) {
+  let page = 1, lastPage = 1;
+  const position = html("span", { class: "faint", role: "status" });
   function pager(sign, label, target) {
     const button = html("button", { "aria-label": label, title: label }, sign);
-    button.addEventListener("click", () => draw(target()));
+    button.addEventListener("click", () => {
+      history.replaceState(null, "", address({ [pageKey]: target() }));
+      dispatchEvent(new Event("hashchange"));
+    });
     return button;
   }
-  const back = [pager("«", "First page", () => 0), pager("‹", "Previous page", () => start - pageSize)];
-  const on = [pager("›", "Next page", () => start + pageSize), pager("»", "Last page", () => items.length - 1)];
-  const content = addCard(id, title, [tools, html("div", { class: "pager" }, position, back, on)]);
-  function draw(shown) {
-    start = shown - (shown % pageSize);
-    const stop = Math.min(start + pageSize, items.length);
-    position.textContent = stop ? `${whole(start + 1)}–${whole(stop)} of ${whole(items.length)}` : "none";
-    for (const button of back) button.disabled = start === 0;
-    for (const button of on) button.disabled = stop === items.length;
-    content.replaceChildren(table(headings, items.slice(start, stop).map(row)));
-  }
-  return (found, shown = 0) => {
-    items = found;
-    draw(shown);
+  const back = [pager("«", "First page", () => 1), pager("‹", "Previous page", () => page - 1)];
+  const on = [pager("›", "Next page", () => page + 1), pager("»", "Last page", () => lastPage)];
+  const content = addCard(id, title, [tools, html("div", { class: "pager" }, position, back, on)], "list");
+  return (items, row, { shown = 0, remark = "", above = [] }) => {
+    lastPage = Math.max(Math.ceil(items.length / pageSize), 1);
+    page = Math.min(Math.max(parseInt(view().get(pageKey)) || Math.floor(shown / pageSize) + 1, 1), lastPage);
+    const start = (page - 1) * pageSize, stop = Math.min(start + pageSize, items.length);
+    position.textContent = (stop ? `${whole(start + 1)}–${whole(stop)} of ${whole(items.length)}` : "none") + remark;
+    for (const button of back) button.disabled = page === 1;
+    for (const button of on) button.disabled = page === lastPage;
+    content.replaceChildren(...above, table(headings, items.slice(start, stop).map(row)));
   };
 }
 
-function sizeChart(chosen) {
+function sizeChart(chosen, chartWidth) {
   const sizes = clusters.size.slice(0, MOST_BARS);
   if (!sizes.length) return faint("No clusters were found.");
   const title = sizes.length < allClusters.length ? `the first ${MOST_BARS} clusters` : "cluster";
   const across = linearAxis(0.4, sizes.length + 0.6, title, 1);
   if (sizes.length <= MOST_NUMBERED_BARS) across.ticks = sizes.map((_, cluster) => cluster + 1);
-  return chart(CHART, across, linearAxis(0, extent(sizes)[1], "records", 1), (x, y) =>
+  return chart([chartWidth, CHART_HEIGHT], across, linearAxis(0, extent(sizes)[1], "records", 1), (x, y) =>
     sizes.map((size, cluster) => {
       const height = Math.max(y(0) - y(size), 2);
       const shape = { x: x(cluster + 0.6), width: x(0.8) - x(0), y: y(0) - height, height };
-      const tip = svg("title", {}, `${clusterName(cluster)}: ${whole(size)}\n${clusters.marks[cluster][0] ?? ""}`);
+      const tip = svg("title", {}, `${clusterId(cluster)}: ${whole(size)}\n${clusterName(cluster) || (clusters.marks[cluster][0] ?? "")}`);
       const bar = svg("rect", { ...shape, rx: 2, class: cluster === chosen ? "chosen" : "" }, tip);
-      return link(svg, { cluster: clusterName(cluster), class: "" }, bar);
+      return toMembers(svg, { cluster: clusterId(cluster) }, bar);
     }),
   );
 }
 
-function scoreChart(chosen) {
+function scoreChart(chosen, chartWidth) {
   const inView = (cluster) => chosen === null || cluster === chosen;
   const scores = records.score.filter((score, record) => score !== null && inView(records.cluster[record]));
   if (!scores.length) return faint("Unclustered records have no score.");
@@ -90,9 +70,9 @@ function scoreChart(chosen) {
   if (high === low) [low, high] = [low - 0.5, high + 0.5];
   const width = (high - low) / BINS, counts = new Array(BINS).fill(0);
   for (const score of scores) counts[Math.min(Math.floor((score - low) / width), BINS - 1)]++;
-  const title = chosen === null ? "score" : `score in cluster ${clusterName(chosen)}`;
+  const title = chosen === null ? "score" : `score in cluster ${clusterId(chosen)}`;
   const across = linearAxis(low - width, high + width, title);
-  return chart(CHART, across, linearAxis(0, extent(counts)[1], "records", 1), (x, y, box) => [
+  return chart([chartWidth, CHART_HEIGHT], across, linearAxis(0, extent(counts)[1], "records", 1), (x, y, box) => [
     counts.map((count, bin) => {
       const from = low + bin * width, height = count && Math.max(y(0) - y(count), 1);
       const tip = svg("title", {}, `${brief(from)} to ${brief(from + width)}: ${whole(count)}`);
@@ -112,123 +92,139 @@ function thresholdMarks(values, x, box) {
   );
 }
 
-function clusterRow(cluster) {
+const identityOf = (cluster) => (clusters.identity[cluster] === null ? "–" : `${fixed(100 * clusters.identity[cluster], 1)}%`);
+const lengthsOf = (cluster) => [...new Set([clusters.shortest[cluster], clusters.longest[cluster]])].map(whole).join("–");
+
+function clusterRow(cluster, search) {
+  const chips = clusters.marks[cluster].map((mark) => html("span", { class: "chip" }, highlighted(mark, search)));
+  const others = alsoCounts[cluster];
   return html(
     "tr",
     { class: cluster === chosenCluster() ? "chosen" : "" },
-    numberCell(clusterLink(cluster)),
-    numberCell(whole(clusters.size[cluster])),
-    html("td", {}, track(0, clusters.size[cluster] / members.length)),
-    html("td", {}, clusters.marks[cluster].map((mark) => html("span", { class: "chip" }, mark))),
+    numberCell("cluster", clusterLink(cluster)),
+    hasNames && html("td", { class: "title" }, highlighted(clusterName(cluster), search)),
+    numberCell("records", whole(clusters.size[cluster])),
+    records.also && numberCell("also", others > 0 && toMembers(html, { also: clusterId(cluster) }, whole(others))),
+    html("td", { class: "share" }, track(0, clusters.size[cluster] / members.length)),
+    clusters.identity && numberCell("identity", identityOf(cluster)),
+    clusters.shortest && numberCell("length", lengthsOf(cluster)),
+    html("td", { class: "wide" }, chips),
   );
 }
 
-function excerpt(record) {
-  const letters = [...records.excerpt[record]], skipped = records.skipped[record];
-  const bounds = data.letters && records.segment?.map((ends) => Math.max(ends[record] - skipped, 0));
-  const [start, stop] = bounds || [0, 0];
-  const part = (from, to) => letters.slice(from, to).join("").replace(/\n\s*\n/g, "\n");
-  return html(
-    "div",
-    { class: `text ${data.letters ?? ""}`, tabindex: 0 },
-    skipped > 0 && faint("…"),
-    part(0, start),
-    stop > start && html("mark", {}, part(start, stop)),
-    part(stop),
-    skipped + letters.length < records.length[record] && faint("…"),
-  );
+function addClusters() {
+  const show = addList({
+    id: "clusters", title: "Clusters", pageKey: "clusterPage", pageSize: 12,
+    tools: searchBox("marks", "clusterPage", hasNames ? "Search names and marks" : "Search what marks them"),
+    headings: [
+      ["cluster", "number"], hasNames && ["name"], ["records", "number"], records.also && ["also", "number"], ["share"],
+      clusters.identity && ["identity", "number"], clusters.shortest && ["length", "number"], ["what marks it", "wide"],
+    ],
+  });
+  onView(["marks", "cluster", "clusterPage"], () => {
+    const search = searchFor(view().get("marks"));
+    const texts = (cluster) => [clusterName(cluster), ...clusters.marks[cluster]];
+    const found = allClusters.filter((cluster) => search.every((term) => texts(cluster).some((text) => term.test(text))));
+    show(found, (cluster) => clusterRow(cluster, search), { shown: Math.max(found.indexOf(chosenCluster()), 0) });
+  });
 }
 
 function segmentCell(record) {
-  const [start, stop] = records.segment.map((ends) => ends[record]), length = records.length[record];
-  if (stop <= start) return numberCell();
-  return numberCell(`${start + 1}–${stop}`, data.letters && track(start / length, Math.min(stop / length, 1)));
+  const start = records.start[record], stop = records.stop[record], length = records.length[record];
+  if (stop <= start) return numberCell("");
+  return numberCell("best segment", `${start + 1}–${stop}`, data.letters && track(start / length, Math.min(stop / length, 1)));
 }
 
-function memberRow(record) {
-  const source = records.source?.names[records.source.of[record]], id = records.id[record];
-  const name = (text, kind = "") => html("span", { class: `name ${kind}` }, text);
+function memberRow(record, search) {
+  const source = records.source && data.sources[records.source[record]], id = records.id[record];
+  const name = (content, kind = "") => html("span", { class: `name ${kind}` }, content);
   return html(
     "tr",
     {},
-    html("td", {}, name(id), source && source !== id ? name(source, "faint") : null),
-    numberCell(clusterLink(records.cluster[record])),
-    data.classes && html("td", {}, name(className(records.class[record]))),
-    numberCell(fixed(records.score[record], 2)),
-    records.segment && segmentCell(record),
-    html("td", {}, records.title[record], excerpt(record)),
+    html("td", { class: "title" }, name(highlighted(id, search)), source && source !== id ? name(source, "faint") : null),
+    numberCell("cluster", clusterLink(records.cluster[record])),
+    records.also && numberCell("also", records.also[record].map((cluster, at) => [at > 0 && ", ", clusterLink(cluster)])),
+    data.classes && html("td", { "data-heading": "class" }, name(highlighted(classOf(record), search))),
+    numberCell("score", fixed(records.score[record], 2)),
+    records.start && segmentCell(record),
+    html("td", { class: "wide" }, titleOf(record, search), excerpt(record, search)),
   );
 }
 
-function foundMembers() {
-  const cluster = chosenCluster(), wanted = view().get("class"), finds = finder("search");
-  const columns = [records.id, records.title, records.excerpt];
-  return members.filter((record) => {
-    const label = data.classes && className(records.class[record]);
-    if ((cluster !== null && records.cluster[record] !== cluster) || (wanted && label !== wanted)) return false;
-    return columns.some((column) => finds(column[record])) || finds(label);
+function filterChips() {
+  const set = Object.keys(FILTERS).filter((key) => view().get(key));
+  const chip = (key) => html("span", { class: "chip" }, `${FILTERS[key].says(view().get(key))} ×`);
+  return set.map((key) => link(html, { [key]: "", page: "" }, "members", chip(key)));
+}
+
+function aboutChosen() {
+  const cluster = chosenCluster();
+  if (!(cluster in clusters.id)) return [];
+  const facts = [
+    clusters.identity && `${identityOf(cluster)} identical to its representative, at the median`,
+    clusters.shortest && `length ${lengthsOf(cluster)}`,
+  ];
+  const name = clusterName(cluster) || (clusters.marks[cluster][0] ?? "");
+  return [html("p", { class: "about" }, html("b", {}, name), " ", faint(facts.filter(Boolean).join(" · ")))];
+}
+
+function addMembers() {
+  const chips = html("span", {}), keys = [...Object.keys(FILTERS), "search"], { cut } = data.records;
+  const show = addList({
+    id: "members", title: "Members", pageKey: "page", pageSize: 25,
+    tools: [chips, searchBox("search", "page", "Search ids, labels and texts")],
+    headings: [
+      ["id"], ["cluster", "number"], records.also && ["also", "number"], data.classes && ["class"], ["score", "number"],
+      records.start && ["best segment", "number"], ["record", "wide"],
+    ],
+  });
+  let search, found;
+  onView(keys, () => (found = foundMembers((search = searchFor(view().get("search"))))));
+  onView([...keys, "page"], () => {
+    const unseen = cut && `; ${whole(cut.records)} long records are searched only up to character ${whole(cut.after)}`;
+    chips.replaceChildren(...filterChips());
+    show(found, (record) => memberRow(record, search), { remark: (search.length && unseen) || "", above: aboutChosen() });
   });
 }
 
-function filters() {
-  const chips = html("span", {});
-  onView(() => {
-    const set = ["cluster", "class"].filter((key) => view().get(key));
-    const chip = (key) => link(html, { [key]: "" }, html("span", { class: "chip" }, `${key} ${view().get(key)} ×`));
-    chips.replaceChildren(...set.map(chip));
-  });
-  return chips;
-}
-
-function addConfusion({ rows, columns, counts, leftOut }) {
-  const names = [...columns.map(clusterName), "others", "-"];
-  const shown = range(names.length).filter((column) => counts.some((row) => row[column]));
-  const body = rows.map((number, row) => {
+function addConfusion({ rows, columns, counts }) {
+  const sides = (listed, name, key, rest) => [
+    ...listed.map((number) => [name(number), { [key]: name(number) }]), ["others", { [rest]: 1 }], ["-", { [key]: "-" }],
+  ];
+  const down = sides(rows, className, "class", "otherClasses"), across = sides(columns, clusterId, "cluster", "otherClusters");
+  const shown = range(across.length).filter((column) => counts.some((row) => row[column]));
+  const body = down.map(([name, ofRow], row) => {
     const total = counts[row].reduce((sum, count) => sum + count);
     const cells = shown.map((column) => {
-      const count = counts[row][column], cluster = column === columns.length ? "" : names[column];
-      const cell = html("td", {}, count > 0 && link(html, { cluster, class: className(number) }, whole(count)));
-      cell.style.setProperty("--share", `${count && 8 + (47 * count) / total}%`);
+      const count = counts[row][column];
+      const cell = html("td", {}, count > 0 && toMembers(html, { ...ofRow, ...across[column][1] }, whole(count)));
+      // A few records of many classes still mix a cluster, so that row goes by the share of the cluster.
+      const among = row === rows.length ? counts.reduce((sum, other) => sum + other[column], 0) : total;
+      cell.style.setProperty("--share", `${count && 8 + (47 * count) / among}%`);
       return cell;
     });
-    return html("tr", {}, html("th", {}, html("span", { class: "name" }, className(number))), cells);
+    return total > 0 && html("tr", {}, html("th", {}, html("span", { class: "name" }, name)), cells);
   });
-  const note = leftOut ? `The largest classes; ${whole(leftOut)} more are not shown. ` : "";
-  const tools = faint(`${note}“-” is an outlier, or unclustered.`);
-  const content = addCard("confusion", "Classes against clusters", tools, "confusion");
-  content.addEventListener("click", ({ target }) => {
-    if (target.closest("a")) document.getElementById("members").scrollIntoView();
-  });
-  content.append(table([[""], ...shown.map((column) => [names[column]])], body));
+  const leftOut = data.classes.length - rows.length;
+  const note = leftOut ? `The ${whole(leftOut)} smallest classes share the row “others”. ` : "";
+  const content = addCard("confusion", "Classes against clusters", faint(`${note}“-” is an outlier, or unclustered.`), "confusion");
+  content.append(oneStop(table([[""], ...shown.map((column) => [across[column][0]])], body)));
 }
 
 addHeader("Clusters", [
   ["records", whole(members.length)],
   ["clusters", whole(allClusters.length)],
-  ["unclustered", unclustered ? link(html, { cluster: "-", class: "" }, whole(unclustered)) : "0"],
+  ["unclustered", unclustered ? toMembers(html, { cluster: "-" }, whole(unclustered)) : "0"],
   ...Object.entries(data.quality ?? {}).map(([measure, value]) => [measure, fixed(value)]),
 ]);
 const sizeCard = addCard("sizes", "Cluster sizes", [], "half");
 const scoreCard = addCard("scores", "Scores", [], "half");
-const showClusters = addList(
-  "clusters", "Clusters", searchBox("marks", "Search what marks them"), 12,
-  [["cluster", "number"], ["records", "number"], ["share"], ["what marks it", "wide"]],
-  clusterRow,
-);
-if (data.confusion) addConfusion(data.confusion);
-const showMembers = addList(
-  "members", "Members", [filters(), searchBox("search", "Search ids, labels and excerpts")], 25,
-  [
-    ["id"], ["cluster", "number"], data.classes && ["class"], ["score", "number"],
-    records.segment && ["best segment", "number"], ["record", "wide"],
-  ],
-  memberRow,
-);
-onView(() => {
-  const chosen = chosenCluster(), finds = finder("marks");
-  const found = allClusters.filter((cluster) => finds("") || clusters.marks[cluster].some(finds));
-  sizeCard.replaceChildren(sizeChart(chosen));
-  scoreCard.replaceChildren(scoreChart(chosen), faint(data.rule));
-  showClusters(found, Math.max(found.indexOf(chosen), 0));
-  showMembers(foundMembers());
+onView(["cluster"], () => {
+  sizeCard.replaceChildren(oneStop(sizeChart(chosenCluster(), sizeCard.clientWidth)));
+  scoreCard.replaceChildren(scoreChart(chosenCluster(), scoreCard.clientWidth), faint(data.rule));
 });
+addClusters();
+if (data.levels.length) addLevels();
+addMembers();
+if (data.confusion) addConfusion(data.confusion);
+addEventListener("hashchange", arrive); // last, when all is drawn

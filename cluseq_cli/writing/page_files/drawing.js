@@ -18,7 +18,8 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 const extent = (numbers) =>
   numbers.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
 const faint = (...children) => html("span", { class: "faint" }, children);
-const numberCell = (...children) => html("td", { class: "number" }, children);
+// A narrow screen has no row of headings, so there a cell shows its own.
+const numberCell = (heading, ...children) => html("td", { class: "number", "data-heading": heading }, children);
 
 // The view lives in the address, so that Back works and a view can be linked to.
 const view = () => new URLSearchParams(location.hash.slice(1));
@@ -27,9 +28,31 @@ function address(changes) {
   for (const [key, value] of Object.entries(changes)) value === "" ? next.delete(key) : next.set(key, value);
   return `#${next.toString() || "all"}`;
 }
-function onView(draw) {
-  addEventListener("hashchange", draw);
-  draw();
+
+// Draws now, and again when one of these keys of the view changes, or the width of the page.
+function onView(keys, draw) {
+  let drawn;
+  function refresh() {
+    const state = JSON.stringify([document.body.clientWidth, keys.map((key) => view().get(key))]);
+    if (state !== drawn) draw();
+    drawn = state;
+  }
+  addEventListener("hashchange", refresh);
+  addEventListener("resize", refresh);
+  refresh();
+}
+
+// Makes a picture one stop for Tab. The arrow keys move among its links.
+function oneStop(picture) {
+  const links = [...picture.querySelectorAll("a")];
+  links.forEach((anchor, index) => anchor.setAttribute("tabindex", index ? -1 : 0));
+  picture.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!step || event.altKey) return;
+    links[links.indexOf(event.target) + step]?.focus();
+    event.preventDefault();
+  });
+  return picture;
 }
 
 function addHeader(kind, figures) {
@@ -45,7 +68,7 @@ function addHeader(kind, figures) {
 // Adds a card to the page, and returns the element for its content.
 function addCard(id, title, tools = [], kind = "") {
   const content = html("div", { class: "scroll" });
-  const heading = html("div", { class: "heading" }, html("h2", {}, title), tools);
+  const heading = html("div", { class: "heading" }, html("h2", { tabindex: -1 }, title), tools);
   document.body.append(html("section", { id, class: kind }, heading, content));
   return content;
 }
@@ -85,14 +108,16 @@ function chart([width, height], across, up, draw) {
   const y = (value) => box.bottom - up.share(value) * (box.bottom - box.top);
   const text = (x, y, anchor, content) => svg("text", { x, y, "text-anchor": anchor }, content);
   const tickText = (tick) => tick.toLocaleString("en", { maximumSignificantDigits: 6 });
+  const widest = 8 + 7 * Math.max(...across.ticks.map((tick) => tickText(tick).length));
+  const stride = Math.ceil((across.ticks.length * widest) / (box.right - box.left));
   return svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${up.title} against ${across.title}` },
+    { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": `${up.title} against ${across.title}` },
     up.ticks.map((tick) => [
       svg("line", { x1: box.left, x2: box.right, y1: y(tick), y2: y(tick) }),
       text(box.left - 8, y(tick) + 4, "end", tickText(tick)),
     ]),
-    across.ticks.map((tick) => text(x(tick), box.bottom + 17, "middle", tickText(tick))),
+    across.ticks.filter((_, index) => index % stride === 0).map((tick) => text(x(tick), box.bottom + 17, "middle", tickText(tick))),
     text(0, 10, "start", up.title),
     text((box.left + box.right) / 2, height - 4, "middle", across.title),
     draw(x, y, box),
