@@ -10,9 +10,9 @@ _PRODUCT_FIELD = re.compile(
     r'|\b(?:product|desc|description|def)="?(.*?)(?:[";]| \||$| \w+=)'
     r"|^\| Symbols:[^|]*\|([^|]*)"  # TAIR
 )
+_FURTHER_HEADERS = re.compile(r"\x01.*| >\S.*")  # of a sequence that several entries share
 _AROUND = re.compile(
-    r"[\x01\t].*| >\S.*"  # the further headers of a sequence that several entries share
-    r"| (?:OS|OX|GN|Tax)=.*"  # UniProt's fields, whose values hold spaces
+    r" (?:OS|OX|GN|Tax)=.*"  # UniProt's fields, whose values hold spaces
     r"|^# \d+ # .*|^(?:pep|cds|cdna|ncrna) \S+:.*"  # Prodigal's and Ensembl's coordinates
     r"|(?<!\S)\[\w+[=:][^\]]*\]"  # NCBI's fields
     r"|(?<!\S)\[(?:[A-Z][a-z]{3,}|(?:\[\w+\]|[^\s\[\]]+) [^\[\]]+)\]\.?$"  # its organism, but not [Cu-Zn]
@@ -34,7 +34,7 @@ _LONGEST = 1000  # characters that are looked at
 
 def product_of(header: str) -> str:
     """Return "" if the header has nothing but an id and fields."""
-    text = "".join(header[:_LONGEST].split(None, 1)[1:])
+    text = " ".join(_FURTHER_HEADERS.sub("", header[:_LONGEST]).split()[1:])
     if field := _PRODUCT_FIELD.search(text):
         text = "".join(filter(None, field.groups()))
     product = _ASIDES.sub("", " ".join(_AROUND.sub(" ", text).split())).strip(" .,;|")
