@@ -18,7 +18,11 @@ def assert_agrees(found, done, summary, marks):
         ]
         assert member.score == (row["score"] and pytest.approx(row["score"], rel=1e-3, abs=1e-3))
     assert [(str(one.cluster), *one[1:]) for one in found.clusters] == [
-        (row["cluster"], row["size"], row["representative"], row[marks])
+        (
+            *(row[name] for name in ("cluster", "size", "representative", marks, "name")),
+            row.get("identity") and pytest.approx(row["identity"], abs=1e-5),
+            *map(row.get, ("shortest", "longest")),
+        )
         for row in json.loads(summary.read_text("utf-8"))
     ]
 

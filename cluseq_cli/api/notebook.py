@@ -16,6 +16,7 @@ from cluseq_cli.api import models
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.inputs import open_records
 from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
+from cluseq_cli.api.summary import Summary
 from cluseq_cli.api.topics import find_topics, read_documents
 from cluseq_cli.core.clustering import numbered
 from cluseq_cli.core.errors import CluseqError
@@ -38,6 +39,7 @@ from cluseq_cli.reading.labels import read_labels
 from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.sequences import STRAY
 from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.writing.summaries import named_by_marks
 
 __all__ = [
     "CluseqError",
@@ -100,9 +102,18 @@ def cluster(
         given = _of_records(inputs.read_all())
     if not given.texts:
         return Result(list(map(Member, given.ids)), [])
-    found = cluster_texts(given.texts, settings, Workers(threads), given.records)
+    workers = Workers(threads)
+    found = cluster_texts(given.texts, settings, workers, given.records)
+    headers = given.records.descriptions if given.records else [""] * len(given.texts)
+    summary = Summary(found, given.texts, headers, settings, workers)
     result = result_of(
-        given.ids, given.kept, found.clustering, found.sequence_of, found.marks(), found.preference
+        given.ids,
+        given.kept,
+        found.clustering,
+        found.sequence_of,
+        summary.marks,
+        found.preference,
+        summary.columns,
     )
     return replace(result, model=Model(models.with_separator(found.model, None)))
 
@@ -129,7 +140,8 @@ def topics(
     tokens = TokenOptions(language=language)
     settings = TopicSettings(granularity=granularity, clusters=clusters, query=query, tokens=tokens)
     found = find_topics(given.texts, settings, Workers(threads))
-    return result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.phrases)
+    names = named_by_marks(found.phrases)
+    return result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.phrases, about=names)
 
 
 @_repeatable

@@ -13,6 +13,7 @@ from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.wording import counted
 from cluseq_cli.model import model
 from cluseq_cli.writing.summaries import choose_representatives
+from cluseq_cli.writing.tables import Table, cells_of
 
 File = str | os.PathLike[str]
 Name = int | str  # a cluster's number, or the label that it was trained under
@@ -36,6 +37,10 @@ class Cluster(NamedTuple):
     size: int
     representative: str  # an id
     marks: list[str]  # motifs, paths, a template or phrases
+    name: str | None = None  # these four are not from `score`
+    identity: float | None = None  # these three are for proteins and DNA
+    shortest: int | None = None
+    longest: int | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,8 +91,12 @@ def result_of(
     ranks: np.ndarray | None,
     marks: list[list[str]],
     preference: np.ndarray | None = None,
+    about: Table | None = None,
 ) -> Result:
-    """`found` is over the `kept` ids. Among equals, the record of lowest rank stands for a cluster."""
+    """`found` is over the `kept` ids. Among equals, the record of lowest rank stands for a cluster.
+
+    `about` has the summary's further columns.
+    """
     members, names = [Member(name) for name in ids], _names(found.names)
     segments = [(0, 0)] * len(found.record) if found.segment is None else found.segment.tolist()
     rows = zip(found.record.tolist(), found.cluster.tolist(), found.score.tolist(), segments, strict=True)
@@ -102,8 +111,15 @@ def result_of(
         found, np.arange(len(kept)) if ranks is None else ranks, preference
     ).tolist()
     sizes = found.sizes().tolist()
+    more = {name: cells_of(column) for name, column in (about or {}).items()}
     clusters = [
-        Cluster(names[cluster], sizes[cluster], ids[kept[record]], marks[cluster])
+        Cluster(
+            names[cluster],
+            sizes[cluster],
+            ids[kept[record]],
+            marks[cluster],
+            **{name: cells[cluster] for name, cells in more.items()},
+        )
         for cluster, record in zip(np.unique(found.cluster).tolist(), chosen, strict=True)
     ]
     return Result(members, clusters)

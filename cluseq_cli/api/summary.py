@@ -52,10 +52,11 @@ class Summary:
             return named_by_marks(self.marks)
         corpus = tokenizer_of(self.settings).tokenize(self.texts, workers=self.workers)
         best = self.found.clustering.best()
-        shortest, longest = np.full((2, len(best.names)), np.nan)
-        lengths = corpus.sequences.lengths[corpus.sequence_of[best.record]].astype(float)
-        np.fmin.at(shortest, best.cluster, lengths)
-        np.fmax.at(longest, best.cluster, lengths)
+        lengths = corpus.sequences.lengths[corpus.sequence_of[best.record]]
+        longest = np.zeros(len(best.names), np.int64)
+        np.maximum.at(longest, best.cluster, lengths)
+        shortest = longest.copy()
+        np.minimum.at(shortest, best.cluster, lengths)
         names = Text(self._namer.names(best))
         return {"name": names, "identity": self._identities(corpus), "shortest": shortest, "longest": longest}
 

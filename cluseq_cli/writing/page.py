@@ -19,7 +19,7 @@ from cluseq_cli.evaluation.quality import Evaluation
 from cluseq_cli.evaluation.truth import OUTLIER, UNLABELLED, Truth
 from cluseq_cli.writing.files import open_output
 from cluseq_cli.writing.page_records import packed_records
-from cluseq_cli.writing.tables import Column, Table, Text
+from cluseq_cli.writing.tables import Table, cells_of
 
 _MOST_MARKS = 12
 _MOST_CLASSES, _MOST_COLUMNS = 30, 40  # what a confusion matrix can show and still be read
@@ -62,7 +62,7 @@ def write_cluster_page(
             "marks": [marks[:_MOST_MARKS] for marks in page.marks],
             "threshold": None if page.thresholds is None else _numbers(page.thresholds),
         }
-        | {name: _cells(column) for name, column in page.about.items()},
+        | {name: cells_of(column) for name, column in page.about.items()},
         "levels": [
             {"level": name, "id": level.names, "name": page.level_names.get(name, [])}
             for name, level in reversed(list(page.levels.items()))
@@ -114,12 +114,6 @@ def _numbers(values: np.ndarray) -> list[float | None]:
 
 def _measures(quality: Mapping[str, float]) -> dict[str, float | None]:
     return dict(zip(quality, _numbers(np.array(list(quality.values()))), strict=True))
-
-
-def _cells(column: Column) -> Sequence[Any]:
-    if isinstance(column, np.ndarray):
-        return _numbers(column)
-    return column.cells if isinstance(column, Text) else column
 
 
 def _memberships(clustering: Clustering) -> dict[str, list[Any]]:

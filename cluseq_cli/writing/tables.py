@@ -38,6 +38,13 @@ Column = np.ndarray | Sequence[str] | Text
 Table = Mapping[str, Column]
 
 
+def cells_of(column: Column) -> Sequence[Any]:
+    """Return plain values, with None for NaN."""
+    if isinstance(column, np.ndarray):
+        return _plain(column)
+    return column.cells if isinstance(column, Text) else column
+
+
 def write_table(stream: IO[str], parts: Iterable[Table], table_format: str) -> None:
     """Write one table, given as one or more parts with the same columns. JSON is an array of objects."""
     if table_format == "json":
