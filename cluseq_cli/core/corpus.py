@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -31,6 +31,11 @@ class Sequences(NamedTuple):
 
     def at(self, index: int) -> np.ndarray:
         return self.symbols[self.offsets[index] : self.offsets[index + 1]]
+
+    def strings(self) -> list[str]:
+        """Spell each symbol as one character. RapidFuzz reads strings in place, but would convert lists."""
+        joined = self.symbols.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+        return [joined[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
     def take(self, indices: np.ndarray) -> "Sequences":
         lengths = self.offsets[indices + 1] - self.offsets[indices]

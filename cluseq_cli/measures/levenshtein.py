@@ -1,7 +1,6 @@
 """The least number of insertions, deletions and substitutions."""
 
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -13,9 +12,7 @@ from cluseq_cli.measures.table import Comparer, Tile
 
 
 def levenshtein(sequences: Sequences, alphabet: tuple[str, ...], settings: Settings) -> Comparer:
-    # RapidFuzz reads strings in place, but would convert lists at every call.
-    joined = sequences.symbols.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    texts = [joined[start:stop] for start, stop in pairwise(sequences.offsets.tolist())]
+    texts = sequences.strings()
     # Spelt differently on the two sides, unknown symbols match nothing.
     return partial(_distances, texts, [text.replace(chr(UNKNOWN), chr(len(alphabet))) for text in texts])
 

@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from cluseq_cli.core.clustering import Clustering
-from cluseq_cli.core.corpus import Corpus, Sequences
-from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.corpus import Corpus, Sequences, symbol_type
+from cluseq_cli.core.ragged import batches_by_cost, offsets_of
+from cluseq_cli.core.wording import percent
 from cluseq_cli.engines.composition.baselines import Baseline, self_scores
 from cluseq_cli.engines.composition.fitting import Thresholds
+from cluseq_cli.engines.composition.paths import distances, spelt_path
 from cluseq_cli.engines.composition.pieces import Cutting, Pieces
 from cluseq_cli.model import rule
 from cluseq_cli.model.contexts import telling_contexts
@@ -19,8 +22,14 @@ from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 
 _BATCH_SYMBOLS = 500_000
 _SYMBOLS_PER_TREE_GRAM = 3  # every batch fills every tree, so a large forest calls for larger batches
+_TYPICAL_SHARE = 0.05  # of a cluster's records follow a path that is shown
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # sequences, trees, scores per symbol
+
+
+class Path(NamedTuple):
+    events: tuple[int, ...]
+    records: int  # that followed it
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,12 @@ class Rule(rule.Rule):
     baseline: Baseline | None = (
         None  # thresholds apply to what a tree adds to a record's prediction of itself
     )
+    reach: float = 0.5  # within this distance the nearest leading path decides, if the model has any
+    paths: tuple[Path, ...] = ()  # for describing the clusters
 
     def suits(self, model: Model) -> bool:
+        if not all(0 < event < len(model.alphabet) for path in self.paths for event in path.events):
+            return False
         return self.slack >= 0 and min(self.cutting) > 0 and min(self.baseline or (1,)) > 0
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
@@ -48,7 +61,23 @@ class Rule(rule.Rule):
         return self._with_segments(model, corpus.sequences, workers, every_pair=True)
 
     def describe(self, model: Model) -> list[list[str]]:
-        return telling_contexts(model)
+        """A cluster's typical whole paths come first. A journey needs no more."""
+        contexts = telling_contexts(model)
+        if not self.paths:
+            return contexts
+        events = [np.array(path.events, symbol_type(model.alphabet)) for path in self.paths]
+        sequences = Sequences(np.concatenate(events), offsets_of(np.array(list(map(len, events)))))
+        trees = self.whole_scores(model, sequences, ONE_THREAD, every_pair=False).labels().tolist()
+        leading, marks = set(model.representatives.strings()), [list[str]() for _ in contexts]
+        for path, text, tree in zip(self.paths, sequences.strings(), trees, strict=True):
+            share = min(path.records / max(model.sizes[tree], 1), 1) if tree != UNCLUSTERED else 0
+            if share >= _TYPICAL_SHARE or (share and text in leading):
+                marks[tree].append(f"{spelt_path(model, path.events)} ({percent(share)})")
+        is_led = np.isin(np.arange(len(marks)), model.owners)
+        return [
+            paths if led and paths else paths + more
+            for paths, more, led in zip(marks, contexts, is_led, strict=True)
+        ]
 
     def pieces(self, model: Model, sequences: Sequences) -> Pieces:
         return Pieces.of(sequences, model.tokenizer.strands, self.cutting)
@@ -84,8 +113,20 @@ class Rule(rule.Rule):
         scores, known = (np.add.reduceat(np.concatenate(part), starts) for part in zip(*parts, strict=True))
         readable = known >= pieces.fewest_known
         readable &= known > self.known_share * np.add.reduceat(lengths, starts)
-        rows, trees = np.nonzero(self._fitting(model, scores, known) & readable[:, None] | every_pair)
+        fitting = self._fitting(model, scores, known)
+        if model.representatives.size and not every_pair:
+            whole = pieces.sequences.offsets[np.append(chosen[starts], chosen[-1] + 1)]
+            self._follow_paths(
+                model, Sequences(pieces.sequences.symbols, whole).take(np.arange(stop - first)), fitting
+            )
+        rows, trees = np.nonzero(fitting & readable[:, None] | every_pair)
         return first + rows, trees, scores[rows, trees] / np.maximum(known[rows], 1)
+
+    def _follow_paths(self, model: Model, sequences: Sequences, fitting: np.ndarray) -> None:
+        apart = distances(sequences, model.representatives)
+        near = np.flatnonzero(apart.min(axis=1) <= self.reach)
+        fitting[near] = False
+        fitting[near, model.owners[apart[near].argmin(axis=1)]] = True
 
     def _score_pieces(
         self, model: Model, pieces: Pieces, chosen: np.ndarray

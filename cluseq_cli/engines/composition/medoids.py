@@ -1,0 +1,56 @@
+"""The typical sessions among those of long spells: k-medoids under edit distance, with k by silhouette."""
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.engines.composition.paths import distances
+
+_SAMPLE_SESSIONS, _SAMPLE_EVENTS = 1_500, 300_000  # all pairs of them are compared
+_MOST_MEDOIDS = 12
+_LEAST_SILHOUETTE = 0.3  # the slices of one cloud reach less
+_NEARLY_BEST = {"fine": 0.8, "normal": 0.95, "coarse": 1.0}  # the most medoids that are so good are taken
+_PASSES = 20
+
+
+def typical_sessions(corpus: Corpus, chosen: np.ndarray, wanted: int | None, granularity: str) -> np.ndarray:
+    """Return none if the chosen sessions do not fall into groups."""
+    chosen = chosen[np.argsort(-corpus.weights[chosen], kind="stable")][:_SAMPLE_SESSIONS]
+    chosen = chosen[np.cumsum(corpus.sequences.lengths[chosen]) <= _SAMPLE_EVENTS]
+    if len(chosen) < 2:
+        return chosen[:0]
+    sample, weights = corpus.sequences.take(chosen), corpus.weights[chosen].astype(np.float32)
+    apart = distances(sample, sample)
+    tries = [np.array([(apart @ weights).argmin()])]
+    for _ in range(min(wanted or _MOST_MEDOIDS, len(chosen)) - 1):
+        nearest = apart[:, tries[-1]].min(axis=1)
+        added = (np.minimum(apart, nearest) @ weights).argmin()
+        tries.append(_settled(apart, weights, np.append(tries[-1], added)))
+    if wanted:
+        return chosen[tries[-1]]
+    widths = np.array([_silhouette(apart, weights, medoids) for medoids in tries[1:]])
+    if widths.max() < _LEAST_SILHOUETTE:
+        return chosen[:0]
+    return chosen[tries[1 + np.flatnonzero(widths >= _NEARLY_BEST[granularity] * widths.max())[-1]]]
+
+
+def _shares(apart: np.ndarray, weights: np.ndarray, medoids: np.ndarray) -> np.ndarray:
+    """Return a column for each medoid, with the weights of the sessions nearest to it."""
+    return np.eye(len(medoids), dtype=np.float32)[apart[:, medoids].argmin(axis=1)] * weights[:, None]
+
+
+def _settled(apart: np.ndarray, weights: np.ndarray, medoids: np.ndarray) -> np.ndarray:
+    for _ in range(_PASSES):
+        shares = _shares(apart, weights, medoids)
+        before, medoids = medoids, np.where(shares > 0, apart @ shares, np.inf).argmin(axis=0)
+        if np.array_equal(before, medoids):
+            break
+    return medoids
+
+
+def _silhouette(apart: np.ndarray, weights: np.ndarray, medoids: np.ndarray) -> float:
+    shares = _shares(apart, weights, medoids)
+    is_own = shares > 0
+    others = shares.sum(axis=0) - is_own
+    means = apart @ shares / np.maximum(others, 1)
+    own, rival = means[is_own], np.where(is_own, np.inf, means).min(axis=1)
+    return float(np.average((others[is_own] > 0) * (rival - own) / np.maximum(own, rival), weights=weights))
