@@ -22,6 +22,7 @@ from cluseq_cli.reading.tables import Row
 from cluseq_cli.reading.visits import ACCESS_LINE
 
 _MIXED_SHARE = 0.1  # fewer records of the other kind are strays, and get a warning
+_RECURRING_SHARE = 0.2  # of the names of columns, as both may be numbers
 _TABLE_ADVICE = "give --session-field, with --event-field unless each row is a whole session"
 log = logging.getLogger(__name__)
 
@@ -154,13 +155,13 @@ class Recogniser:
 
 
 def _named_table(file: TextFile) -> list[Row]:
-    """Return the first rows, if the top one names columns: none of its cells comes again below."""
+    """Return the first rows, if the top one names columns: its cells seldom come again in their columns."""
     table = kinds.table_in(file)
     if not table or len(table.top) < 3 or not kinds.is_header(names := table.top[0].cells):
         return []
-    below = {cell for row in table.top[1:] for cell in row.cells}
+    recurring = sum(any(row.cells[at : at + 1] == [name] for row in table.top[1:]) for at, name in enumerate(names))
     is_told = extension(file.path) in (".csv", ".tsv") or not any(" " in name for name in names)
-    return table.top if is_told and below.isdisjoint(filter(None, names)) else []
+    return table.top if is_told and recurring <= _RECURRING_SHARE * len(names) else []
 
 
 def _has_row_for_each_session(file: TextFile) -> bool:

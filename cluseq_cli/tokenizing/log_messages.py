@@ -16,6 +16,7 @@ from cluseq_cli.tokenizing.vocabulary import Numbered
 
 VALUE, UNIX_TIME = "0", "1"
 PHRASE = VALUE * 2  # in every alphabet but in no message: templates have it for a value of several words
+WILDCARD = "<*>"  # a slot, as users see it
 BREAK = "\N{SYMBOL FOR NEWLINE}"  # a line break within a string of JSON
 LETTER = re.compile(r"[^\W\d_]")
 

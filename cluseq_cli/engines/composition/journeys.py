@@ -26,6 +26,7 @@ _COMMON_SHARES = {"fine": 0.005, "normal": 0.02, "coarse": 0.1}  # of all record
 _FEWEST_CASES = 5
 _COVERED_SHARE = 1 / 3  # of a cluster follow common paths, if those are what it consists of
 _SPELL_SHARE = 0.6  # of the events repeat the one before, in a cluster of spells
+_REACH_OF_SPELLS = 0.99
 _REST_SHARE = 0.05  # of all records; so many that are near no leading path remain a cluster
 _SHOWN_PATHS = 3
 
@@ -62,7 +63,7 @@ class Journeys(Composition):
         if wanted is not None and (wanted < 2 or (of_spells.any() and of_paths.any())):
             return None
         medoids = typical_sessions(
-            corpus, np.flatnonzero(of_spells[groups]), wanted, job.settings.granularity
+            corpus, np.flatnonzero(of_spells[groups]), wanted, job.settings.granularity, _least_cases(job)
         )
         candidates = _common_paths(job, any_share=bool(wanted))
         leaders, journeys = _routes(corpus, candidates[of_paths[groups[candidates]]], wanted)
@@ -73,6 +74,10 @@ class Journeys(Composition):
         kept = common[~is_parted[groups[common]] & (groups[common] > 0)]
         journeys = len(sizes) + np.append(journeys, len(leaders) + np.arange(len(medoids)))
         leaders, owners = np.concatenate([kept, leaders, medoids]), np.append(groups[kept], journeys)
+        if len(medoids) and not staying and not of_paths.any():
+            # No two lives are the same, so each goes to its nearest medoid from almost any distance.
+            kind = replace(self.kind, rule=replace(self.kind.rule, reach=_REACH_OF_SPELLS))
+            return replace(self, kind=kind)._led_by(job, leaders, owners, groups, is_parted)
         return self._led_by(job, leaders, owners, groups, is_parted)
 
     def _led_by(
@@ -89,10 +94,14 @@ class Journeys(Composition):
         return model.with_representatives(paths, labels[leaders])
 
 
+def _least_cases(job: Job) -> float:
+    return max(_COMMON_SHARES[job.settings.granularity] * job.corpus.weights.sum(), _FEWEST_CASES)
+
+
 def _common_paths(job: Job, *, any_share: bool = False) -> np.ndarray:
     """List them, the commonest first."""
-    weights, share = job.corpus.weights, 0 if any_share else _COMMON_SHARES[job.settings.granularity]
-    common = np.flatnonzero(weights >= max(share * weights.sum(), _FEWEST_CASES))
+    weights = job.corpus.weights
+    common = np.flatnonzero(weights >= (_FEWEST_CASES if any_share else _least_cases(job)))
     common = common[job.corpus.sequences.lengths[common] > 0]
     return common[np.argsort(-weights[common], kind="stable")]
 

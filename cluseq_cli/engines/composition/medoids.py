@@ -8,27 +8,31 @@ from cluseq_cli.engines.composition.paths import distances
 _SAMPLE_SESSIONS, _SAMPLE_EVENTS = 1_500, 300_000  # all pairs of them are compared
 _MOST_MEDOIDS = 12
 _LEAST_SILHOUETTE = 0.3  # the slices of one cloud reach less
-_NEARLY_BEST = {"fine": 0.8, "normal": 0.95, "coarse": 1.0}  # the most medoids that are so good are taken
+_NEARLY_BEST = {"fine": 0.65, "normal": 0.8, "coarse": 1.0}  # the most medoids that are so good are taken
 _PASSES = 20
 
 
-def typical_sessions(corpus: Corpus, chosen: np.ndarray, wanted: int | None, granularity: str) -> np.ndarray:
+def typical_sessions(corpus: Corpus, chosen: np.ndarray, wanted: int | None, granularity: str, least_cases: float) -> np.ndarray:
     """Return none if the chosen sessions do not fall into groups."""
+    records = corpus.weights[chosen].sum()
     chosen = chosen[np.argsort(-corpus.weights[chosen], kind="stable")][:_SAMPLE_SESSIONS]
     chosen = chosen[np.cumsum(corpus.sequences.lengths[chosen]) <= _SAMPLE_EVENTS]
     if len(chosen) < 2:
         return chosen[:0]
     sample, weights = corpus.sequences.take(chosen), corpus.weights[chosen].astype(np.float32)
-    apart = distances(sample, sample)
+    apart, sampled = distances(sample, sample), weights.sum() / records
     tries = [np.array([(apart @ weights).argmin()])]
     for _ in range(min(wanted or _MOST_MEDOIDS, len(chosen)) - 1):
         nearest = apart[:, tries[-1]].min(axis=1)
         added = (np.minimum(apart, nearest) @ weights).argmin()
-        tries.append(_settled(apart, weights, np.append(tries[-1], added)))
+        medoids = _settled(apart, weights, np.append(tries[-1], added))
+        if not wanted and _shares(apart, weights, medoids).sum(axis=0).min() < least_cases * sampled:
+            break
+        tries.append(medoids)
     if wanted:
         return chosen[tries[-1]]
     widths = np.array([_silhouette(apart, weights, medoids) for medoids in tries[1:]])
-    if widths.max() < _LEAST_SILHOUETTE:
+    if widths.max(initial=0) < _LEAST_SILHOUETTE:
         return chosen[:0]
     return chosen[tries[1 + np.flatnonzero(widths >= _NEARLY_BEST[granularity] * widths.max())[-1]]]
 

@@ -14,9 +14,8 @@ from cluseq_cli.engines.templates.matching import Trie, closest, loosened
 from cluseq_cli.model import rule
 from cluseq_cli.model.model import Model
 from cluseq_cli.runtime.workers import Workers
-from cluseq_cli.tokenizing.log_messages import PHRASE, VALUE, Outlining, is_marker
+from cluseq_cli.tokenizing.log_messages import PHRASE, VALUE, WILDCARD, Outlining, is_marker
 
-WILDCARD = "<*>"
 _NEW_WORD = "9"  # no template has this word
 _LONGEST_TEMPLATE = 1000  # tokens; the trie takes a step for each
 
@@ -24,6 +23,7 @@ _LONGEST_TEMPLATE = 1000  # tokens; the trie takes a step for each
 @dataclass(frozen=True)
 class Rule(rule.Rule):
     engine = "templates"
+    has_templates = True
     admission = "There is no threshold: members match their cluster's template."
 
     evidence: float  # what it takes for a word of a template to count as variable
