@@ -7,7 +7,6 @@ from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, xlogy
 
 from cluseq_cli.api.families import engine_for
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
@@ -23,7 +22,7 @@ _FEWEST_MISSED = 3  # records; with fewer expected, one run in twenty or more wo
 
 
 class Change(NamedTuple):
-    cluster: str | None  # a new template has no name
+    cluster: int | str | None  # a new template has no name
     size: int
     expected: float
     status: str
@@ -47,12 +46,16 @@ class Census:
         if self.model.rule.has_templates and (new := list(compress(texts, is_new))):
             corpus = self.model.tokenizer.tokenize(new)
             tokens = np.array(corpus.alphabet, object)[corpus.sequences.symbols].tolist()
-            messages = (tuple(tokens[start:stop]) for start, stop in pairwise(corpus.sequences.offsets.tolist()))
+            messages = (
+                tuple(tokens[start:stop]) for start, stop in pairwise(corpus.sequences.offsets.tolist())
+            )
             self.alphabet.update(corpus.alphabet)
             self.strangers.update(dict(zip(messages, corpus.weights.tolist(), strict=True)))
 
     def changes(self, workers: Workers) -> list[Change]:
         """List the new templates, then the clusters that changed and then the rest, by their surprise."""
+        from scipy.special import bdtr, bdtrc, xlogy
+
         model = self.model
         now, before = self.sizes + np.zeros_like(model.sizes), model.sizes
         records_before = max(int(before.sum()) + model.unclustered, 1)
@@ -82,7 +85,9 @@ class Census:
             return []
         corpus = corpus_of_tokens(self.strangers, sorted(self.alphabet))
         weights = np.bincount(corpus.sequence_of, list(self.strangers.values())).astype(np.int64)
-        job = Job(replace(corpus, weights=weights), self.model.tokenizer, Settings(self.model.preset), workers)
+        job = Job(
+            replace(corpus, weights=weights), self.model.tokenizer, Settings(self.model.preset), workers
+        )
         found = engine_for(job).find(job)
         sizes = np.bincount(found.members.labels(), weights, len(found.model.names)).astype(np.int64).tolist()
         marks = found.model.rule.describe(found.model)

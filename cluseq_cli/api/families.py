@@ -31,7 +31,8 @@ class Families:
     @cached_property
     def model(self) -> Model:
         """The clusters' trees, under the same numbers."""
-        return replace(self._learnt.take(self._kept, self.clustering.names), sizes=self.clustering.sizes())
+        model, sizes = self._learnt.take(self._kept, self.clustering.names), self.clustering.sizes()
+        return replace(model, sizes=sizes, unclustered=self.clustering.record_count - int(sizes.sum()))
 
     def marks(self) -> list[list[str]]:
         """The motifs, paths or template of each cluster."""

@@ -13,12 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from cluseq_cli import presets
 from cluseq_cli.api import models
+from cluseq_cli.api.changes import Census
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.inputs import open_records
 from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
 from cluseq_cli.api.summary import Summary
 from cluseq_cli.api.topics import find_topics, read_documents
-from cluseq_cli.core.clustering import numbered
+from cluseq_cli.api.values import values_of
+from cluseq_cli.core.clustering import Clustering, numbered
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import (
@@ -33,6 +35,7 @@ from cluseq_cli.core.settings import (
 )
 from cluseq_cli.core.wording import counted
 from cluseq_cli.evaluation.truth import TableLabeller, Truth
+from cluseq_cli.model.model import Model as InnerModel
 from cluseq_cli.presets.preset import Preset
 from cluseq_cli.reading.kinds import strangers
 from cluseq_cli.reading.labels import read_labels
@@ -89,6 +92,7 @@ def cluster(
     granularity: str = "normal",
     clusters: int | None = None,
     seed: int = 0,
+    values: bool = False,
     threads: int | None = None,
 ) -> Result:
     """Find the families among `texts`, which need a `preset`, or among the records of `files`."""
@@ -115,7 +119,8 @@ def cluster(
         found.preference,
         summary.columns,
     )
-    return replace(result, model=Model(models.with_separator(found.model, None)))
+    result = replace(result, model=Model(models.with_separator(found.model, None)))
+    return _with_values(result, given, found.clustering, found.model) if values else result
 
 
 @_repeatable
@@ -183,6 +188,8 @@ def score(
     texts: Iterable[str] | None = None,
     *,
     files: File | Iterable[File] | None = None,
+    values: bool = False,
+    summary: bool = False,
     threads: int | None = None,
 ) -> Result:
     """Place `texts`, or the records of `files`, in the clusters of a model."""
@@ -198,12 +205,25 @@ def score(
     if not given.texts:
         return Result(list(map(Member, given.ids)), [], model)
     found = models.score_texts(given.texts, inner, Workers(threads))
-    return replace(result_of(given.ids, given.kept, found, None, model.marks), model=model)
+    result = replace(result_of(given.ids, given.kept, found, None, model.marks), model=model)
+    if summary:
+        census, name_of = Census(inner), dict(zip(inner.names, model.names, strict=True))
+        census.add(given.texts, found)
+        changes = census.changes(Workers(threads))
+        result = replace(
+            result, changes=[it._replace(cluster=it.cluster and name_of[str(it.cluster)]) for it in changes]
+        )
+    return _with_values(result, given, found, inner) if values else result
 
 
 def load(path: File) -> Model:
     """Open a model that a command or `Model.save` wrote."""
     return Model(models.load_model(os.fspath(path)))
+
+
+def _with_values(result: Result, given: _Given, found: Clustering, model: InnerModel) -> Result:
+    values = dict(zip(given.kept, values_of(given.texts, found.labels(), model), strict=True))
+    return replace(result, values=[values.get(row, []) for row in range(len(given.ids))])
 
 
 def _of_records(records: Records) -> _Given:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluseq_cli.api.changes import Change
 from cluseq_cli.api.models import save_model
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.wording import counted
@@ -74,6 +75,8 @@ class Result:
     members: list[Member]  # one for each record, in input order
     clusters: list[Cluster]  # largest first; from `score`, in the model's order
     model: Model | None = field(default=None, compare=False)
+    values: list[list[str]] | None = None  # these two if asked for
+    changes: list[Change] | None = None
 
     @property
     def labels(self) -> list[Name | None]:

@@ -16,4 +16,6 @@ def values_of(texts: Sequence[str], labels: np.ndarray, model: Model) -> list[li
         raise CluseqError("--values applies only to the templates of logs")
     if "templates" not in model.derived:
         model.derived["templates"] = [*map(tuple, model.rule.describe(model)), ()]
-    return slot_values(model.tokenizer, texts, list(map(model.derived["templates"].__getitem__, labels.tolist())))
+    return slot_values(
+        model.tokenizer, texts, list(map(model.derived["templates"].__getitem__, labels.tolist()))
+    )

@@ -21,6 +21,7 @@ from cluseq_cli.commands.parts import (
     paths_of,
 )
 from cluseq_cli.commands.rival_options import check_method_options, rival_options
+from cluseq_cli.core.records import Layout
 from cluseq_cli.core.settings import ReadOptions, Settings
 from cluseq_cli.measures.table import RIVALS
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 class Extras(options.Views):
     """The outputs beside the assignments."""
 
+    values: bool
     representatives: str | None
     split: str | None
     save_model: str | None
@@ -48,6 +50,7 @@ class Extras(options.Views):
     "extras",
     Extras,
     options.view_options,
+    options.values_option,
     option(
         "--representatives",
         type=OUTPUT,
@@ -105,7 +108,7 @@ def cluster(
     Example: cluseq cluster proteins.fasta --summary families.tsv > members.tsv
     """
     from cluseq_cli.commands.opening import open_inputs
-    from cluseq_cli.writing.assignments import assignment_table, level_columns
+    from cluseq_cli.writing.assignments import assignment_table, level_columns, value_column
     from cluseq_cli.writing.records import check_split
 
     check_method_options([settings.method])
@@ -113,6 +116,7 @@ def cluster(
     if extras.split is not None:
         check_split(extras.split, paths_of(INPUT, INPUT_OR_FOLDER, OUTPUT))
     inputs, fitted = open_inputs(paths, settings, reading)
+    only_for("the templates of logs", inputs.layout == Layout.LOG and settings.method == "cluseq", "values")
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
@@ -120,6 +124,7 @@ def cluster(
     from cluseq_cli.api.models import save_model, with_separator
     from cluseq_cli.api.rivals import cluster_by_method
     from cluseq_cli.api.summary import Summary
+    from cluseq_cli.api.values import values_of
 
     families = cluster_by_method(records.texts, fitted, workers, records)
     evaluation = judge.evaluate(truth, families.clustering)
@@ -134,6 +139,9 @@ def cluster(
         write_cluster_page(
             extras.html, paths, _page(records, summary, inputs.preset.letters), truth, evaluation
         )
+    more = level_columns(families.levels)
+    if extras.values and isinstance(families, Families):
+        more |= value_column(values_of(records.texts, families.clustering.labels(), families.model))
     judge.write_report(evaluation, output)
     output.write(
         assignment_table(
@@ -141,7 +149,7 @@ def cluster(
             families.clustering,
             sources=inputs.several,
             descriptions=extras.descriptions,
-            more=level_columns(families.levels),
+            more=more,
         )
     )
     parameters = parameters_in_force(fitted, families.is_random)

@@ -116,6 +116,12 @@ descriptions_option = option(
     section=OUTPUTS,
     help="Add a column with each record's full header, line or title.",
 )
+values_option = option(
+    "--values",
+    is_flag=True,
+    section=OUTPUTS,
+    help="For logs, add a column with the text in each slot of the record's template.",
+)
 summary_option = option(
     "--summary",
     type=OUTPUT,

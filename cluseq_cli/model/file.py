@@ -41,6 +41,7 @@ class _Header:
     engine: str
     rule: dict  # of that engine
     names: tuple[str, ...]
+    unclustered: int
     lengths: tuple[int, ...]  # of the arrays, in items
 
 
@@ -68,6 +69,7 @@ def write_model(model: Model, out: BinaryIO) -> None:
         engine=model.rule.engine,
         rule=to_json(model.rule),
         names=model.names,
+        unclustered=model.unclustered,
         lengths=tuple(map(len, arrays)),
     )
     line = json.dumps(to_json(header), allow_nan=False) + "\n"
@@ -150,4 +152,5 @@ def _assemble(header: _Header, line: bytes, body: bytes, types_of: Types) -> Mod
         thresholds=thresholds,
         representatives=Sequences(symbols, offsets),
         owners=owners,
+        unclustered=max(header.unclustered, 0),
     )

@@ -16,7 +16,11 @@ _STATED = "?"  # stands for a value that the old file states itself
 def migrated(header: dict[str, Any]) -> dict[str, Any]:
     """Return the header in format 2. The arrays are the same."""
     try:
-        return header | _spelt_out(header, json.loads((files(__package__) / "format_1.json").read_bytes()))
+        return (
+            header
+            | {"unclustered": 0}
+            | _spelt_out(header, json.loads((files(__package__) / "format_1.json").read_bytes()))
+        )
     except (LookupError, TypeError, AttributeError):
         require(False, "its header cannot be read")
         raise

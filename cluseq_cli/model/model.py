@@ -31,6 +31,7 @@ class Model:
     thresholds: np.ndarray  # the score that a member needs
     representatives: Sequences  # members or templates that the rule compares records with; may be none
     owners: np.ndarray  # the tree of each representative
+    unclustered: int = 0  # the records beside those of `sizes`
     # What an engine works out from the above once, such as its candidate index. Never saved.
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 

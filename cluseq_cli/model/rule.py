@@ -24,6 +24,7 @@ class Rule(ABC):
 
     engine: ClassVar[str]  # the package of `engines` whose module `rule` has this class
     admission: ClassVar[str]  # tells users how the scores bear on membership
+    has_templates: ClassVar[bool] = False  # `describe` gives them, and records fill their slots
 
     @abstractmethod
     def suits(self, model: "Model") -> bool:

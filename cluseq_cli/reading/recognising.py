@@ -159,7 +159,9 @@ def _named_table(file: TextFile) -> list[Row]:
     table = kinds.table_in(file)
     if not table or len(table.top) < 3 or not kinds.is_header(names := table.top[0].cells):
         return []
-    recurring = sum(any(row.cells[at : at + 1] == [name] for row in table.top[1:]) for at, name in enumerate(names))
+    recurring = sum(
+        any(row.cells[at : at + 1] == [name] for row in table.top[1:]) for at, name in enumerate(names)
+    )
     is_told = extension(file.path) in (".csv", ".tsv") or not any(" " in name for name in names)
     return table.top if is_told and recurring <= _RECURRING_SHARE * len(names) else []
 

@@ -16,7 +16,9 @@ _NEAR = 4  # characters before a value are enough to find it by
 _WITHOUT_SKIPPED = str.maketrans("", "", _SKIPPED)
 
 
-def slot_values(tokenizer: LogTokens, texts: Sequence[str], templates: Sequence[tuple[str, ...]]) -> list[list[str]]:
+def slot_values(
+    tokenizer: LogTokens, texts: Sequence[str], templates: Sequence[tuple[str, ...]]
+) -> list[list[str]]:
     """`templates` has those of each text's cluster. The first that fits counts, or else the text's own."""
     values, spans_of = [], dict[tuple[bytes, tuple[str, ...]], list[tuple[int, int]]]()
     for start in range(0, len(texts), BATCH_LINES):
@@ -29,7 +31,9 @@ def slot_values(tokenizer: LogTokens, texts: Sequence[str], templates: Sequence[
         for key in zip(shapes, templates[start : start + BATCH_LINES], strict=True):
             if (spans := spans_of.get(key)) is None:
                 spans = spans_of[key] = _slot_spans(tokenizer, key[0].decode(), key[1]) if key[1] else []
-            values.append([whole[origin[place + a] : origin[place + b]].decode().replace(BREAK, "\n") for a, b in spans])
+            values.append(
+                [whole[origin[place + a] : origin[place + b]].decode().replace(BREAK, "\n") for a, b in spans]
+            )
             place += len(key[0]) + 1
     return values
 
@@ -43,7 +47,9 @@ def _unmasked(tokenizer: LogTokens, texts: Sequence[str], masked: bytes) -> byte
 def _slot_spans(tokenizer: LogTokens, shape: str, templates: tuple[str, ...]) -> list[tuple[int, int]]:
     """Return where each slot starts and stops, in bytes of the shape."""
     message = tokenizer.patterns.message_of(shape)
-    own = " ".join(WILDCARD if token == VALUE else token.strip() for token in tokenizer.patterns.tokens_of(message))
+    own = " ".join(
+        WILDCARD if token == VALUE else token.strip() for token in tokenizer.patterns.tokens_of(message)
+    )
     candidates = (each for template in (*templates, own) for each in (template, _MARKER.sub("", template)))
     found = next(filter(None, (_pattern_of(each).fullmatch(message) for each in candidates)), None)
     if not (found := found or _pattern_of(own).match(message)):  # a long message is cut
@@ -52,7 +58,9 @@ def _slot_spans(tokenizer: LogTokens, shape: str, templates: tuple[str, ...]) ->
     squeezed = shape.replace(UNIX_TIME, VALUE).translate(_WITHOUT_SKIPPED)
     whole_start, spans = squeezed.rfind(message.translate(_WITHOUT_SKIPPED)), []
     for slot in range(1, found.re.groups + 1):
-        before, value = (part.translate(_WITHOUT_SKIPPED) for part in (message[: found.start(slot)], found[slot]))
+        before, value = (
+            part.translate(_WITHOUT_SKIPPED) for part in (message[: found.start(slot)], found[slot])
+        )
         # A message that was put together from two fields is in the shape only in parts.
         near = before[-_NEAR:]
         first = whole_start + len(before) if whole_start >= 0 else squeezed.find(near + value) + len(near)

@@ -59,6 +59,10 @@ def level_columns(levels: Mapping[str, Clustering]) -> dict[str, Column]:
     return {name: pick([*level.names, "-"], level.labels()) for name, level in levels.items()}
 
 
+def value_column(values: list[list[str]]) -> dict[str, Column]:
+    return {"values": Text(values, joiner="", as_array=True)}
+
+
 def pick(cells: list[str], indices: np.ndarray) -> list[str]:
     return list(map(cells.__getitem__, indices.tolist()))
 

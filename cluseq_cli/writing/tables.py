@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from json.encoder import encode_basestring
 from typing import IO, Any
 
@@ -25,12 +25,13 @@ class Text:
     cells: Sequence[Any]
     joiner: str | None = None
     descriptive: bool = True
+    as_array: bool = False  # TSV has each list in JSON too, so that its items can be told apart
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __getitem__(self, rows: slice) -> "Text":
-        return Text(self.cells[rows], self.joiner, self.descriptive)
+        return replace(self, cells=self.cells[rows])
 
 
 # Numbers, where NaN is an empty cell; or names such as ids and labels, which come out as they went in.
@@ -89,6 +90,8 @@ def _tsv_cells(column: Column) -> Sequence[str]:
         return _tsv_numbers(column)
     if not isinstance(column, Text):
         return column if "".join(column).isprintable() else list(map(escaped, column))
+    if column.as_array:
+        return [cell if cell.isprintable() else json.dumps(json.loads(cell)) for cell in _json_cells(column)]
     cells = _tsv_cells(column.cells if column.joiner is None else list(map(column.joiner.join, column.cells)))
     return [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells] if column.descriptive else cells
 

@@ -1,4 +1,9 @@
 import gzip
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +53,81 @@ def test_a_tree_for_each_label(cluseq, samples):
     log, labels = samples / "server.log", samples / "server.labels.tsv"
     cluseq("build-pst", log, "--labels", labels, "-o", "kinds")
     assert column(cluseq("score", "kinds", log).stdout, 1) == column(labels.read_text(), 1)
+
+
+def test_values_come_as_json_arrays(cluseq):
+    usual = "10:00:01 INFO Login by user ann from 10.0.0.1\n10:00:02 INFO Login by user b0b from 10.0.0.2\n"
+    table = cluseq("cluster", "-", "--values", "--save-model", "usual", stdin=usual).stdout
+    assert list(map(json.loads, column(table, -1))) == [["ann", "10.0.0.1"], ["b0b", "10.0.0.2"]]
+    today = "11:00:00 INFO Login by user zo\u200bé from ::1\nOut of memory at 4\n"
+    assert list(
+        map(json.loads, column(cluseq("score", "usual", "-", "--values", stdin=today).stdout, -1))
+    ) == [["zo\u200bé", "::1"], []]
+    rows = json.loads(cluseq("score", "usual", "-", "--values", "--format", "json", stdin=usual).stdout)
+    assert rows[0]["values"] == ["ann", "10.0.0.1"]
+    assert "logs" in cluseq("cluster", "-", "--values", stdin="The cat sat.\n", status=2).stderr
+
+
+def test_the_summary_of_score_ranks_what_changed(cluseq, tmp_path):
+    def log(counts):
+        return "".join(f"10:00:00 {kind.format(n)}\n" for kind, count in counts.items() for n in range(count))
+
+    kinds = ["Tick {}", "Cache miss {}", "Mail {} sent", "Backup {} done", "Rare thing {}", "Odd case {}"]
+    cluseq(
+        "cluster",
+        "-",
+        "--save-model",
+        "usual",
+        stdin=log(dict(zip(kinds, (700, 20, 200, 77, 2, 1), strict=True))),
+    )
+    today = dict(zip(kinds, (700, 250, 40, 0, 5, 0), strict=True)) | {
+        "No space for user u{}": 4,
+        "Fan stopped": 1,
+    }
+    cluseq("score", "usual", "-", "--summary", "changes.tsv", "-o", "rows.tsv", stdin=log(today))
+    assert [row.split("\t") for row in (tmp_path / "changes.tsv").read_text().splitlines()] == [
+        ["cluster", "size", "expected", "status", "marks"],
+        ["-", "4", "0", "new", "No space for user <*>"],
+        ["-", "1", "0", "new", "Fan stopped"],
+        ["4", "250", "20", "up", "Cache miss <*>"],
+        ["2", "40", "200", "down", "Mail <*> sent"],
+        ["3", "0", "77", "gone", "Backup <*> done"],
+        ["6", "0", "1", "usual", "Odd case <*>"],
+        ["5", "5", "2", "usual", "Rare thing <*>"],
+        ["1", "700", "700", "usual", "Tick <*>"],
+    ]
+    assert column((tmp_path / "rows.tsv").read_text(), 1).count("-") == 5
+
+
+def test_a_model_expects_its_own_records_although_some_are_in_no_cluster(cluseq, samples):
+    cluseq("cluster", samples / "sessions.txt", "--save-model", "m")
+    table = cluseq("score", "m", samples / "sessions.txt", "--summary", "-", "-o", "rows.tsv").stdout
+    assert column(table, 1) == column(table, 2)
+    assert sum(map(int, column(table, 1))) < 300
+    assert set(column(table, 3)) == {"usual"}
+
+
+def test_records_on_an_open_pipe_get_their_rows(cluseq, tmp_path):
+    trace = "10:00:01 ERROR failed\na.b.StoreException: no\n\tat a.B(B.java:3)\n"
+    cluseq("cluster", "-", "--save-model", "usual", stdin=trace)
+    command = [sys.executable, "-m", "cluseq_cli", "score", "usual", "-", "-q"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=tmp_path
+    ) as run:
+        watchdog = threading.Timer(120, run.kill)
+        watchdog.start()
+        rows = []
+        for text, count in ((trace, 2), ("10:00:02 something else\n", 1), (trace, 1)):
+            run.stdin.write(text)
+            run.stdin.flush()
+            rows += [run.stdout.readline().split("\t")[:2] for _ in range(count)]
+        watchdog.cancel()
+    assert rows == [["id", "cluster"], ["1", "1"], ["4", "-"], ["5", "1"]]
+
+
+def test_a_model_of_format_1_keeps_its_idea_of_a_record(cluseq):
+    old = Path(__file__).parents[1] / "model" / "format_1" / "templates.pst"
+    trace = "10:00:01 ERROR failed\na.b.StoreException: no\n\tat a.B(B.java:3)\n"
+    assert column(cluseq("score", old, "-", stdin=trace).stdout, 0) == ["1", "2"]
+    table = 'time,message\n10:00:01,"disk\nfull"\n10:00:02,fine\n'
+    assert column(cluseq("score", old, "-", stdin=table).stdout, 0) == ["1", "2", "3", "4"]

@@ -212,3 +212,50 @@ def test_a_class_may_hold_several_templates():
     assert score_texts(lines, model, WORKERS).labels().tolist() == [1, 0, 1, -1]
     every_pair = score_texts(lines[:3], model, WORKERS, every_pair=True)
     assert every_pair.cluster.tolist() == [1, 0, 0, 1, 1, 0]
+
+
+def test_frequent_messages_stay_out_of_a_template_of_rare_ones():
+    rare = [f"Starting {a}{b}" for a in ("Lease", "Quota", "Route", "Token", "Node") for b in "VWXYZ"]
+    assert set(templates(rare + ["Starting watch", "Starting controller"] * 30)) == {
+        *("Starting <*>", "Starting watch", "Starting controller")
+    }
+
+
+def test_the_noun_before_a_quoted_name_is_no_value():
+    kinds = [
+        f'Error 4: {noun} "{{}}" does not exist'
+        for noun in ("role", "relation", "type", "schema", "view", "rule")
+    ]
+    assert len(set(templates([kind.format(name) for kind in kinds for name in ("ann", "a.b", "x;")]))) == len(
+        kinds
+    )
+
+
+@pytest.mark.parametrize("form", ["{} = {}", "{:<30} = {} log_values /a/b.py:3", 'FLAG: --{}="{}"'])
+def test_a_dump_of_settings_is_one_cluster(form):
+    values = ["None", "4", "['a', 'b']", "", "the default one", "%(name)s", "plain"]
+    lines = [form.format(f"{a}_{a}", values[n % len(values)]) for n, a in enumerate(ascii_lowercase)]
+    assert cluster([*lines, "disk is full"]).clustering.sizes().tolist() == [26, 1]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("(4, None)", "(4, [{'a': [(1, 'b')]}])"),
+        ("['ip', 'link']", "['sysctl', 'a=1']"),
+        ("{'a': 'UP'}", "{'b': 1, 'c': {}}"),
+    ],
+)
+def test_printed_data_is_one_value(values):
+    assert len(set(templates([f"Got the reply {value}" for value in values]))) == 1
+
+
+def test_no_number_of_exceptions_or_statuses_makes_a_slot_of_them():
+    trace = 'ERROR Could not save: no\nTraceback (most recent call last):\n  File "a.py", line 1\n{}Error: x'
+    lines = [trace.format(letter.upper() + "a") for letter in ascii_lowercase]
+    lines += [f'"GET /a HTTP/1.1" {status} 9' for status in (200, 400, 404, 500, 502)]
+    families = cluster(lines)
+    assert len(families.marks()) == len(lines)
+    assert score_texts(
+        [trace.format("New"), '"GET /a HTTP/1.1" 503 9'], families.model, WORKERS
+    ).labels().tolist() == [-1, -1]

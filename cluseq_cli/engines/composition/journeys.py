@@ -57,7 +57,11 @@ class Journeys(Composition):
         covered, paths = (
             np.bincount(groups[common], each, len(sizes)) for each in (corpus.weights[common], None)
         )
-        of_paths = (covered >= _COVERED_SHARE * sizes) & (paths > 1) & ~of_spells
+        of_paths = (covered >= _COVERED_SHARE * sizes) & ~of_spells
+        if 2 * sizes[of_paths].sum() > sizes.sum():  # a process log, in which the trees' clusters mean little
+            of_paths |= (sizes < _least_cases(job)) & (np.arange(len(sizes)) > 0) & ~of_spells
+        else:
+            of_paths &= paths > 1
         staying = int(np.count_nonzero((~of_spells & ~of_paths & (sizes > 0))[1:]))
         wanted = job.settings.clusters and job.settings.clusters - staying
         if wanted is not None and (wanted < 2 or (of_spells.any() and of_paths.any())):
@@ -67,7 +71,7 @@ class Journeys(Composition):
         )
         candidates = _common_paths(job, any_share=bool(wanted))
         leaders, journeys = _routes(corpus, candidates[of_paths[groups[candidates]]], wanted)
-        if not len(leaders) + len(medoids):
+        if len(leaders) + len(medoids) < 2:
             return None
         is_parted = of_paths | (of_spells & bool(len(medoids)))
         # The common paths of the other clusters lead those, or a journey nearby would draw them away.

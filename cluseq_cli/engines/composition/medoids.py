@@ -8,11 +8,14 @@ from cluseq_cli.engines.composition.paths import distances
 _SAMPLE_SESSIONS, _SAMPLE_EVENTS = 1_500, 300_000  # all pairs of them are compared
 _MOST_MEDOIDS = 12
 _LEAST_SILHOUETTE = 0.3  # the slices of one cloud reach less
-_NEARLY_BEST = {"fine": 0.65, "normal": 0.8, "coarse": 1.0}  # the most medoids that are so good are taken
+# The most medoids are taken whose silhouette falls short of 1 by so many times what the best does.
+_NEARLY_BEST = {"fine": 1.35, "normal": 1.15, "coarse": 1.0}
 _PASSES = 20
 
 
-def typical_sessions(corpus: Corpus, chosen: np.ndarray, wanted: int | None, granularity: str, least_cases: float) -> np.ndarray:
+def typical_sessions(
+    corpus: Corpus, chosen: np.ndarray, wanted: int | None, granularity: str, least_cases: float
+) -> np.ndarray:
     """Return none if the chosen sessions do not fall into groups."""
     records = corpus.weights[chosen].sum()
     chosen = chosen[np.argsort(-corpus.weights[chosen], kind="stable")][:_SAMPLE_SESSIONS]
@@ -34,7 +37,7 @@ def typical_sessions(corpus: Corpus, chosen: np.ndarray, wanted: int | None, gra
     widths = np.array([_silhouette(apart, weights, medoids) for medoids in tries[1:]])
     if widths.max(initial=0) < _LEAST_SILHOUETTE:
         return chosen[:0]
-    return chosen[tries[1 + np.flatnonzero(widths >= _NEARLY_BEST[granularity] * widths.max())[-1]]]
+    return chosen[tries[1 + np.flatnonzero(1 - widths <= _NEARLY_BEST[granularity] * (1 - widths.max()))[-1]]]
 
 
 def _shares(apart: np.ndarray, weights: np.ndarray, medoids: np.ndarray) -> np.ndarray:
