@@ -91,7 +91,10 @@ class Journeys(Composition):
         apart = distances(corpus.sequences, paths)
         is_near = apart.min(axis=1) <= self.kind.rule.reach
         rests = np.bincount(groups, corpus.weights * ~is_near)
-        stays = ~is_parted | ((rests >= _REST_SHARE * corpus.weights.sum()) & (not job.settings.clusters))
+        stays = ~is_parted | (
+            (rests >= max(_REST_SHARE * corpus.weights.sum(), _least_cases(job)))
+            & (not job.settings.clusters)
+        )
         labels = np.where(is_near | ~stays[groups], owners[apart.argmin(axis=1)], groups)
         labels = without_gaps(labels + UNCLUSTERED)
         model = super().train(job, Members.from_labels(labels))
