@@ -8,6 +8,7 @@ import numpy as np
 
 from cluseq_cli.api.inputs import job_of
 from cluseq_cli.core.clustering import Clustering, kept_clusters
+from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.engines.engine import Engine, Job
@@ -33,6 +34,10 @@ class Families:
         """The clusters' trees, under the same numbers."""
         model, sizes = self._learnt.take(self._kept, self.clustering.names), self.clustering.sizes()
         return replace(model, sizes=sizes, unclustered=self.clustering.record_count - int(sizes.sum()))
+
+    @property
+    def score_column(self) -> str | None:
+        return self._learnt.rule.score_column
 
     def marks(self) -> list[list[str]]:
         """The motifs, paths or template of each cluster."""
@@ -65,4 +70,11 @@ def engine_for(job: Job) -> Engine:
         from cluseq_cli.engines.paper.engine import Paper
 
         return Paper()
-    return preset_named(job.settings.preset).engine.suited_to(job)
+    preset = preset_named(job.settings.preset)
+    if job.settings.identity is not None:
+        if preset.identity is None:
+            raise CluseqError(
+                f"--identity applies only to proteins and DNA, and the input is read as {preset.name}"
+            )
+        return preset.identity
+    return preset.engine.suited_to(job)

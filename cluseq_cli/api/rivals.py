@@ -31,6 +31,7 @@ class Groups:
     _run: tuple[Sequence[str], Settings, Workers]
     levels: Mapping[str, Clustering] = field(default_factory=dict)
     preference: None = None
+    score_column: None = None
 
     def marks(self) -> list[list[str]]:
         """Describe each group by a tree of its members."""

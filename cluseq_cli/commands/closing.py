@@ -41,6 +41,8 @@ def parameters_in_force(settings: Settings, is_random: bool) -> dict[str, Any]:
     if method in MEASURES or method == "hmm":
         names = ("linkage", *MEASURES[method].options) if method in MEASURES else ("states",)
         parameters |= {name: getattr(settings.rivals, name) for name in names}
+    elif settings.identity is not None:
+        parameters |= {"identity": settings.identity, "coverage": settings.coverage}
     else:
         parameters |= {"granularity": settings.granularity} if method == "cluseq" else asdict(settings.paper)
         parameters |= asdict(settings.tree) | ({} if settings.tree.max_bytes else {"pruning": None})

@@ -79,6 +79,7 @@ class Extras(options.Views):
     setting.granularity_option,
     setting.levels_option,
     setting.clusters_option,
+    setting.identity_options,
     option(
         "--method",
         type=click.Choice(["cluseq", "cluseq-paper", *RIVALS]),
@@ -111,6 +112,7 @@ def cluster(
     from cluseq_cli.writing.assignments import assignment_table, level_columns, value_column
     from cluseq_cli.writing.records import check_split
 
+    setting.check_identity_options(settings)
     check_method_options([settings.method])
     only_for("--method cluseq or cluseq-paper", settings.method not in RIVALS, "save_model")
     if extras.split is not None:
@@ -150,6 +152,7 @@ def cluster(
             sources=inputs.several,
             descriptions=extras.descriptions,
             more=more,
+            score_column=families.score_column,
         )
     )
     parameters = parameters_in_force(fitted, families.is_random)

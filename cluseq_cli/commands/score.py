@@ -81,6 +81,7 @@ class _Stream:
                 descriptions=rows.descriptions,
                 every_row=rows.every_pair,
                 more=None if values is None else value_column(values),
+                score_column=self.model.rule.score_column,
             )
         # Before the table is complete, so that labels that fit nothing leave no output file.
         self.truth = self.labeller.truth() if self.labeller else None

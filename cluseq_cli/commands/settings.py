@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from cluseq_cli.commands.documents import WORDS, document_options, word_options,
 from cluseq_cli.commands.options import READING, RUNNING, reading_options
 from cluseq_cli.commands.parts import bundle, only_for, option, regex, together
 from cluseq_cli.core.records import Layout
-from cluseq_cli.core.settings import AUTO, GRANULARITIES, PaperOptions, TokenOptions, TreeOptions
+from cluseq_cli.core.settings import AUTO, GRANULARITIES, PaperOptions, Settings, TokenOptions, TreeOptions
 
 TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
 TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
@@ -34,6 +35,20 @@ def _size(text: str) -> int:
     if size < 1:
         raise ValueError(f"{text!r} is not a size such as 500K or 5M")
     return size
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise ValueError(f"{text!r} is not a share from 0 to 1; write 0.9 for 90%")
+
+
+def check_identity_options(settings: Settings) -> None:
+    only_for("runs with --identity", settings.identity is not None, "coverage")
+    only_for("--method cluseq", settings.method == "cluseq", "identity")
+    of_families = ("granularity", "levels", "clusters", *TREE_OPTIONS)
+    only_for("families, not to --identity", settings.identity is None, *of_families)
 
 
 def _token_options(
@@ -112,6 +127,22 @@ clusters_option = option(
     type=click.IntRange(1),
     metavar="K",
     help="End with K clusters. Default: as many as the data hold.",
+)
+identity_options = together(
+    option(
+        "--identity",
+        type=_share,
+        metavar="X",
+        help="Remove redundancy in place of finding families: at least X of each member's letters are "
+        "identical to its representative's. From 0.4 to 1 for proteins, and from 0.7 for DNA.",
+    ),
+    option(
+        "--coverage",
+        type=_share,
+        default=Settings.coverage,
+        metavar="C",
+        help="With --identity: the alignment also spans C of the representative. Default: 0.",
+    ),
 )
 separator_option = option(
     "--separator",

@@ -93,6 +93,8 @@ class Settings:
     granularity: str = "normal"
     clusters: int | None = None
     levels: bool = False  # also find the clusters of every granularity
+    identity: float | None = None  # remove redundancy at this identity, in place of finding families
+    coverage: float = 0.0  # the share of its representative that a member's alignment then spans, at least
     seed: int = 0
     tokens: TokenOptions = TokenOptions()
     tree: TreeOptions = TreeOptions()

@@ -9,6 +9,7 @@ from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.measures.aligner import Scoring
 from cluseq_cli.measures.band import BEYOND, Path, align_in_band
 from cluseq_cli.measures.chains import DIAGONAL, START, STOP, best_chain, pair_score
+from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import LANES
 from cluseq_cli.runtime.workers import Workers
@@ -73,6 +74,7 @@ def _align_batch(
     pairs: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
+    matrix, firsts, seconds, pairs = borrowed((matrix, firsts, seconds, pairs))
     found = np.zeros((batch[1] - batch[0], 7), np.int64)
     for row in range(len(found)):
         pair = pairs[batch[0] + row]
@@ -108,9 +110,8 @@ def align_pair(
     """`matrix` is from `byte_matrix`."""
     skipped, straight, is_plain = 0, (0, 0, 0, 0, 0, 0), False
     if diagonal != _NO_DIAGONAL:
-        reach = max(len(first), _LEAST_REACH)
-        skipped = max(diagonal - reach, 0)
-        second, diagonal = second[skipped : max(diagonal + len(first) + reach, 0)], diagonal - skipped
+        skipped, stop = window_of(len(first), diagonal)
+        second, diagonal = second[skipped:stop], diagonal - skipped
         straight, is_plain = _without_gaps(matrix, gaps[0], first, second, diagonal)
     path = straight
     if not is_plain:
@@ -130,27 +131,37 @@ def align_pair(
 
 
 @inner
+def window_of(length: int, diagonal: int) -> tuple[int, int]:
+    """Return the slice of the second sequence that is read, given the length of the first."""
+    reach = max(length, _LEAST_REACH)
+    return max(diagonal - reach, 0), max(diagonal + length + reach, 0)
+
+
+@inner
 def _without_gaps(
     matrix: np.ndarray, opening: int, first: np.ndarray, second: np.ndarray, diagonal: int
 ) -> tuple[Path, bool]:
     """Return the best stretch on a diagonal, and whether it leaves gaps nothing to mend.
 
-    That is so where all of `first` lies on it, and no part of it loses half of what a gap costs.
+    That is so where all of `first` lies on it, no part of it loses half of what a gap costs, and it is too
+    long to fit elsewhere by chance. An exact fragment aligns whole, unknown letters and all.
     """
     begin, end = max(-diagonal, 0), min(len(first), len(second) - diagonal)
-    running = identical = total = peak = worst = 0
+    running = identical = equal = total = peak = worst = 0
     path, start = (0, 0, 0, 0, 0, 0), begin
     for at in range(begin, end):
         one, other = first[np.uint64(at)], second[np.uint64(at + diagonal)]
         points = pair_score(matrix, one, other)
         running, identical, total = running + points, identical + (one == other), total + points
-        peak = max(peak, total)
+        equal, peak = equal + (one == other), max(peak, total)
         worst = max(worst, peak - total)
         if running <= 0:
             running, identical, start = 0, 0, at + 1
         if running > path[0]:
             path = (running, identical, start, at + 1, start + diagonal, at + 1 + diagonal)
-    return path, end - begin == len(first) and 2 * worst <= opening
+    if equal == len(first):
+        return (path[0], equal, 0, equal, diagonal, diagonal + equal), True
+    return path, end - begin == len(first) > LANES and 2 * worst <= opening
 
 
 @inner

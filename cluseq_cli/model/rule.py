@@ -25,6 +25,7 @@ class Rule(ABC):
     engine: ClassVar[str]  # the package of `engines` whose module `rule` has this class
     admission: ClassVar[str]  # tells users how the scores bear on membership
     has_templates: ClassVar[bool] = False  # `describe` gives them, and records fill their slots
+    score_column: ClassVar[str | None] = None  # where the score is a measure with a name of its own
 
     @abstractmethod
     def suits(self, model: "Model") -> bool:

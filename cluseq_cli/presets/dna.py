@@ -16,6 +16,8 @@ from cluseq_cli.engines.homology.masking import Masking
 from cluseq_cli.engines.homology.parameters import Residues
 from cluseq_cli.engines.homology.probe import holds_gene_families
 from cluseq_cli.engines.homology.words import Wording
+from cluseq_cli.engines.identity.engine import Identity
+from cluseq_cli.engines.identity.parameters import Effort
 from cluseq_cli.engines.markers.engine import Markers, holds_one_gene
 from cluseq_cli.presets.preset import Preset
 from cluseq_cli.pst.parameters import TreeParameters
@@ -69,6 +71,14 @@ PRESET = Preset(
     tokenizer=Bases(),
     # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
     engine=_ByContent(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS)),
+    identity=Identity(
+        least=0.7,
+        substitution=_GENES.residues.substitution,
+        gaps=(7, 2),
+        classes=tuple("ACGT"),
+        effort=Effort(variety=4.0, chance_flanks=0.63),
+        copies_of_reads=4,
+    ),
     extension="fasta",
     letters="residues",
     are_bases=True,

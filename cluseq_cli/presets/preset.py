@@ -13,6 +13,7 @@ class Preset:
     layouts: tuple[Layout, ...]  # how its records may lie in files; the first is the plain one
     tokenizer: Tokenizer  # before the user's options, of which it takes those that it has a field for
     engine: Engine
+    identity: Engine | None = None  # for --identity
     extension: str = "txt"  # of files to which records are written back in the plain layout
     letters: str | None = None  # "residues" or "characters", if segments count those in a record's text
     are_bases: bool = False  # tells the two kinds of sequence apart

@@ -6,6 +6,8 @@ from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.masking import Masking
 from cluseq_cli.engines.homology.parameters import Residues
 from cluseq_cli.engines.homology.words import Wording
+from cluseq_cli.engines.identity.engine import Identity
+from cluseq_cli.engines.identity.parameters import Effort
 from cluseq_cli.measures.aligner import blosum62
 from cluseq_cli.presets.preset import Preset
 from cluseq_cli.pst.parameters import TreeParameters
@@ -25,6 +27,7 @@ _TREE = TreeParameters(
 _FAR = Search(
     crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4
 )
+_BLOSUM62 = tuple(map(tuple, blosum62(ALPHABET).tolist()))
 
 PRESET = Preset(
     name="protein",
@@ -34,7 +37,7 @@ PRESET = Preset(
         tree=_TREE,
         residues=Residues(
             masking=Masking(window=16, equal_pairs=24, repeats=3),
-            substitution=tuple(map(tuple, blosum62(ALPHABET).tolist())),
+            substitution=_BLOSUM62,
             gaps=(12, 1),
             nats_per_point=0.267,
             chance_factor=0.041,
@@ -52,6 +55,13 @@ PRESET = Preset(
         ),
         far=_FAR,
         placing=_FAR._replace(crowding=32, shortlist=16, least_score=38, hits=3),
+    ),
+    identity=Identity(
+        least=0.4,
+        substitution=_BLOSUM62,
+        gaps=(12, 1),
+        classes=(*"ADEGKLPRSTV", "IM", "FW", "CHY", "NQ"),
+        effort=Effort(variety=14.0, chance_flanks=0.38),
     ),
     extension="fasta",
     letters="residues",

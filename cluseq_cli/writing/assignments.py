@@ -17,6 +17,7 @@ def assignment_table(
     sources: bool,
     descriptions: bool,
     every_row: bool = False,
+    score_column: str | None = None,
     more: Mapping[str, Column] | None = None,
 ) -> dict[str, Column]:
     """Give each record its best cluster. With `every_row`, each of its clusters gets a row of its own.
@@ -52,6 +53,8 @@ def assignment_table(
         table["source"] = of_records(records.sources)
     if descriptions:
         table["description"] = Text(of_records(records.descriptions))
+    if score_column:
+        table[score_column] = table["score"]
     return table | dict(more or {})
 
 

@@ -24,10 +24,13 @@ STRUCTURAL = re.compile(
     r"_?(UNKNOWN|UNCLUSTERED|SLOT|NAME|FREE|PLAIN_WEIGHT|LETTER|ESCAPES|BLANK_LINE|TIME_DIGITS|STRETCH|UNBEGUN"
     r"|ALPHABET|BROKEN|CHUNK_END|LETTER|JOINER|DIGIT|SLASH|NO_DIGIT|STEPS|.*LANES|.*_BITS|FLANK|AHEAD"
     r"|BUCKET_SIZE|VOTE_LEVELS|MOST_PARTS|.*BATCH.*|SYMBOLS_PER_TREE_GRAM|TABLE_CELLS|LEAST_RATIO|FEWEST_SHAPES"
-    r"|WORK_PER_BASE|COLUMN_OVERHEAD|MOST_CELLS|LEAST_PIECE|LONGEST_QUERY|HIGHEST_SCORE|LONGEST_TEMPLATE)"
+    r"|WORK_PER_BASE|COLUMN_OVERHEAD|MOST_CELLS|LEAST_PIECE|LONGEST_QUERY|HIGHEST_SCORE"
+    r"|COVER|IDENTICAL|START|STOP|UNSURE|TARGET|DIAGONAL|VOTES|WORDS|LAST_WORD|BEST|AGREEING|COMPARED|FLANK_LETTERS"
+    r"|LONGEST_WORD|LONGEST_TEMPLATE)"
 )
 RUNS = {
     "proteins": ("proteins.fasta", []),
+    "identity": ("proteins.fasta", ["--identity", "0.5"]),
     "fragments": ("fragments.fasta", []),
     "sentences": ("sentences.txt", []),
     "sessions": ("sessions.txt", ["--preset", "events"]),
@@ -106,11 +109,15 @@ def places_in(value):
             yield from places_in(inner)
 
 
-@pytest.mark.parametrize("run", ["proteins", "fragments", "log", "words"])
+@pytest.mark.parametrize("run", ["proteins", "identity", "fragments", "log", "words"])
 def test_a_changed_rule_is_followed_or_refused(cluseq, samples, tmp_path, run):
     path, _ = saved(cluseq, samples, tmp_path, run)
     signature, line, body = path.read_bytes()[:-4].split(b"\n", 2)
-    text = "ACGTTGCAAC" * 9 if run in ("proteins", "fragments") else 'disk 1 is full, msg="so it is" a=b'
+    text = (
+        "ACGTTGCAAC" * 9
+        if run in ("proteins", "identity", "fragments")
+        else 'disk 1 is full, msg="so it is" a=b'
+    )
 
     @settings(max_examples=60)
     @given(st.data(), st.sampled_from([-1, 0, 1, 10**6, 0.5, "", "(", "F", [], None]))

@@ -74,36 +74,69 @@ def word_table(
 
 
 @kernel
-def _spell(
+def spell(
     spelling: Spelling, sequence: np.ndarray, stride: int, wanted: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the last position, bucket and flanks of each word in a range of buckets.
 
     The words of a greater stride are among those of a lesser.
     """
-    classes, length = spelling.classes, len(sequence)
-    positions, buckets = np.empty(length + 1, np.int64), np.empty(length + 1, np.uint64)
-    flanks, count = np.empty(length + 1, np.uint64), np.uint64(0)
-    pattern, four, half = np.uint64(spelling.pattern), np.uint64(4), np.uint64(32)
-    leaving, low_half = np.uint64(4 * spelling.span - 4), np.uint64(0xFFFFFFFF)
-    used_below, spare_bits = low_half // np.uint64(stride), np.uint64(64 - spelling.bucket_bits)
+    recent, chosen, count = recent_letters(spelling, sequence), np.empty(len(sequence) + 1, np.int64), 0
+    pattern, low_half = np.uint64(spelling.pattern), np.uint64(0xFFFFFFFF)
+    used_below = low_half // np.uint64(stride)
     first, width = np.uint64(wanted[0]), np.uint64(wanted[1] - wanted[0])
-    before = word = after = np.uint64(0)
-    for ahead in range(length + _FLANK):
-        before = before << four | word >> leaving & np.uint64(15)
-        word = word << four | after >> np.uint64(28)
-        after = (after << four | np.uint64(classes[sequence[ahead]] if ahead < length else 0)) & low_half
-        hashed = (word & pattern) * GOLDEN
-        hashed = (hashed ^ hashed >> half) * GOLDEN
-        bucket = hashed >> spare_bits
-        positions[count], buckets[count], flanks[count] = ahead - _FLANK, bucket, before << half | after
-        known = _known_letters(word) & pattern == _LOW_BITS & pattern
-        count += np.uint64(known & (hashed & low_half <= used_below) & (bucket - first < width))
-    return positions[:count], buckets[:count], flanks[:count]
+    is_used = np.empty(len(sequence), np.bool_)
+    for at in range(len(sequence)):  # apart from the next loop, so that it becomes vector code
+        hashed = word_hash(recent[at], pattern)
+        is_wanted = (hashed & low_half <= used_below) & (bucket_of(spelling, hashed) - first < width)
+        is_used[at] = is_wanted & is_known(recent[at], pattern)
+    for at in range(len(sequence)):
+        chosen[np.uint64(count)] = at
+        count += is_used[at]
+    buckets, flanks = np.empty(count, np.uint64), np.empty(count, np.uint64)
+    for word in range(count):
+        buckets[word] = bucket_of(spelling, word_hash(recent[np.uint64(chosen[word])], pattern))
+        flanks[word] = flanks_at(recent, chosen[word], spelling.span)
+    return chosen[:count], buckets, flanks
+
+
+@kernel
+def recent_letters(spelling: Spelling, sequence: np.ndarray) -> np.ndarray:
+    """Return the last 16 letters up to each position, and up to a flank's length beyond the end."""
+    classes, recent, letters = spelling.classes, np.empty(len(sequence) + _FLANK, np.uint64), np.uint64(0)
+    for at in range(len(sequence)):
+        letters = letters << np.uint64(4) | classes[sequence[at]]
+        recent[at] = letters
+    for at in range(len(sequence), len(recent)):
+        letters <<= np.uint64(4)
+        recent[at] = letters
+    return recent
 
 
 @inner
-def _known_letters(letters: np.uint64) -> np.uint64:
+def word_hash(letters: np.uint64, pattern: np.uint64) -> np.uint64:
+    hashed = (letters & pattern) * GOLDEN
+    return (hashed ^ hashed >> np.uint64(32)) * GOLDEN
+
+
+@inner
+def bucket_of(spelling: Spelling, hashed: np.uint64) -> np.uint64:
+    return hashed >> np.uint64(64 - spelling.bucket_bits)
+
+
+@inner
+def is_known(letters: np.uint64, pattern: np.uint64) -> bool:
+    return known_letters(letters) & pattern == _LOW_BITS & pattern
+
+
+@inner
+def flanks_at(recent: np.ndarray, at: int, span: int) -> np.uint64:
+    before = recent[np.uint64(at - span)] if at >= span else np.uint64(0)
+    return before << np.uint64(32) | recent[np.uint64(at + _FLANK)] & np.uint64(0xFFFFFFFF)
+
+
+@inner
+def known_letters(letters: np.uint64) -> np.uint64:
     letters |= letters >> np.uint64(2)
     return (letters | letters >> np.uint64(1)) & _LOW_BITS
 
@@ -114,7 +147,7 @@ def _count_words(
 ) -> None:
     symbols, offsets = sequences
     for index in range(len(offsets) - 1):
-        for bucket in _spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted)[1]:
+        for bucket in spell(spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted)[1]:
             sizes[bucket] += sizes[bucket] < _BUCKET_SIZE
 
 
@@ -125,7 +158,7 @@ def _enter_words(
     """A full bucket keeps the words of its first sequences."""
     (symbols, offsets), ends, flanks, places = sequences, table.starts[1:], table.flanks, table.places
     for index in range(len(offsets) - 1):
-        positions, buckets, around = _spell(
+        positions, buckets, around = spell(
             table.spelling, symbols[offsets[index] : offsets[index + 1]], stride, wanted
         )
         for bucket in buckets:
@@ -144,9 +177,7 @@ def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> 
 
     A row is the entry's place, the word's last position in `sequence`, and the agreement.
     """
-    positions, buckets, flanks = _spell(
-        table.spelling, sequence, stride, (np.int64(0), len(table.starts) - 1)
-    )
+    positions, buckets, flanks = spell(table.spelling, sequence, stride, (np.int64(0), len(table.starts) - 1))
     starts, all_flanks, places, count = table.starts, table.flanks, table.places, len(positions)
     firsts, sizes = np.zeros(count + _AHEAD, np.int64), np.zeros(count + _AHEAD, np.int64)
     for word in range(count):
@@ -156,7 +187,7 @@ def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> 
     for word in range(count):
         for at in range(0, sizes[word + _AHEAD] + WORD_LANES, WORD_LANES):
             prefetch(all_flanks, firsts[word + _AHEAD] + at)
-        own, known = filled(all_flanks, flanks[word]), filled(all_flanks, _known_letters(flanks[word]))
+        own, known = filled(all_flanks, flanks[word]), filled(all_flanks, known_letters(flanks[word]))
         bits = np.uint64(0)
         for at in range(0, sizes[word], WORD_LANES):
             agreements = equal_nibbles(load(all_flanks, firsts[word] + at), own, known)
@@ -169,7 +200,7 @@ def look_up(table: WordTable, sequence: np.ndarray, stride: int, least: int) -> 
         while bits:
             entry = firsts[word] + np.int64(set_bits(~bits & bits - np.uint64(1)))
             agreement = set_bits(
-                _known_letters(flanks[word]) & ~_known_letters(flanks[word] ^ all_flanks[entry])
+                known_letters(flanks[word]) & ~known_letters(flanks[word] ^ all_flanks[entry])
             )
             found[row, 0], found[row, 1], found[row, 2] = entry, positions[word], agreement
             prefetch(places, entry)

@@ -1,0 +1,1 @@
+"""Redundancy removal: representatives that cover all other sequences at a given identity."""

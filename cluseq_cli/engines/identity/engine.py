@@ -1,0 +1,75 @@
+"""The engine behind --identity."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.engines.engine import Engine, Found, Job
+from cluseq_cli.engines.identity.covers import COVER, IDENTICAL, START, STOP, no_covers
+from cluseq_cli.engines.identity.greedy import best_covers
+from cluseq_cli.engines.identity.parameters import Effort
+from cluseq_cli.engines.identity.rule import Rule, members_of
+from cluseq_cli.engines.identity.table import Chosen
+from cluseq_cli.model.model import Model
+from cluseq_cli.pst.forest import Members
+from cluseq_cli.pst.parameters import TreeParameters
+
+_NO_TREES = TreeParameters(depth=0, smoothing=(1.0,))
+
+
+@dataclass(frozen=True)
+class Identity(Engine):
+    smallest_cluster = 1  # the representatives are to be the whole non-redundant set
+
+    least: float  # identity; below it, chance alone comes close
+    substitution: tuple[tuple[int, ...], ...]
+    gaps: tuple[int, int]
+    classes: tuple[str, ...]  # of letters, in which words are spelt; there is room for 15
+    effort: Effort
+    copies_of_reads: int | None = (
+        None  # from this many on, copies are reads, and abundance goes before length
+    )
+
+    def find(self, job: Job) -> Found:
+        rule, corpus, lengths = self._rule(job), job.corpus, job.corpus.sequences.lengths
+        order = self._order(job)
+        searches = (rule.search(job.tokenizer.strands, job.workers, first_fit=it) for it in (True, False))
+        covers = no_covers(len(corpus))
+        covers[order] = best_covers(Chosen(corpus.sequences, order), *searches)
+        chosen = order[covers[order, COVER] == UNCLUSTERED]
+        covers[chosen, COVER], covers[chosen, START] = chosen, 0
+        covers[chosen, IDENTICAL] = covers[chosen, STOP] = lengths[chosen]
+        numbers = np.full(len(corpus) + 1, UNCLUSTERED)
+        numbers[chosen] = np.arange(len(chosen))
+        covers[:, COVER] = numbers[covers[:, COVER]]
+        model = job.blank_model(rule, np.full(len(corpus.alphabet), 1 / len(corpus.alphabet)), _NO_TREES)
+        empty_trees = model.forest._replace(offsets=np.zeros(len(chosen) + 1, np.int64))
+        model = model.with_trees(empty_trees, rule.identity)
+        model = model.with_representatives(corpus.sequences.take(chosen), np.arange(len(chosen)))
+        preference = np.bincount(chosen, minlength=len(corpus))
+        return Found(model, members_of(covers, corpus, model.names), preference=preference)
+
+    def train(self, job: Job, members: Members) -> Model:
+        raise CluseqError("--identity finds its own clusters, and takes no labels")
+
+    def _rule(self, job: Job) -> Rule:
+        identity, coverage = job.settings.identity, job.settings.coverage
+        if identity is None or not self.least <= identity <= 1:
+            raise CluseqError(
+                f"--identity must be from {self.least} to 1 for --preset {job.settings.preset}; "
+                "leave it out to find families of more distant relatives"
+            )
+        classes = tuple(replace(_NO_TREES, classes=self.classes).class_of_each(job.corpus.alphabet).tolist())
+        return Rule(float(identity), float(coverage), self.substitution, self.gaps, classes, self.effort)
+
+    def _order(self, job: Job) -> np.ndarray:
+        """List the sequences that have letters, by their claim to be a representative."""
+        lengths, abundances = job.corpus.sequences.lengths, job.abundances
+        reads = np.zeros(len(lengths), np.int64)
+        if self.copies_of_reads:
+            is_stated = abundances > job.corpus.weights
+            reads = np.where(is_stated | (abundances >= self.copies_of_reads), abundances, 0)
+        order = np.lexsort((-abundances, -lengths, -reads))
+        return order[lengths[order] > 0]

@@ -1,0 +1,56 @@
+"""What the search for a cover reads."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+LONGEST_WORD = 15  # letters; with four bits each, it fits a signed integer
+
+
+class Effort(NamedTuple):
+    """How hard to look. No value here can admit a pair that its alignment does not bear out."""
+
+    variety: float  # the number of equally common classes that would match by chance as often
+    chance_flanks: float  # the share of the letters around a word that seldom agree by chance
+    flank_slack: float = 0.2  # by how much that share may fall below the identity
+    mean_slack: float = 0.08  # and its mean over a candidate's words
+    crowding: tuple[float, float] = (0.05, 32.0)  # how often the longest and shortest words occur by chance
+    changes_per_word: float = 0.8  # that a word is meant to hold on average, at the least identity
+    shared_words: int = 10  # that a sequence is meant to have in common with the weakest cover
+    fewest_shared: float = 0.2  # of those, for a candidate
+    widest_stride: int = 16
+    entries_per_word: int = 96  # that are read on average, at most
+    entries_of_common_words: int = 16
+    shortlist: int = 32
+    failures: int = 8  # alignments in vain, after which a search ends
+    gram_rarity: float = 16.0  # one gram in this many is in a sequence by chance
+    gap_slack: float = 0.005  # gaps for each letter, which part words but cost no identity
+
+    def word_lengths(self, lengths: np.ndarray, identity: float, size: int) -> np.ndarray:
+        """Words are short enough to outlast a sequence's changes, unless they would crowd `size` letters."""
+        longest, shortest = (round(math.log(max(size / each, 1), self.variety)) for each in self.crowding)
+        usual = round(self.changes_per_word / max(1 - identity, 1 / LONGEST_WORD**2))
+        usual = min(usual, longest)
+        unbroken = lengths // (lengths - letters_needed(lengths, identity) + 1)
+        is_ample = 2 * (lengths - usual + 1) * identity**usual >= self.shared_words
+        wanted = np.where(is_ample, usual, np.minimum(unbroken, usual))
+        return np.minimum(np.maximum(wanted, max(shortest, 1)), np.minimum(lengths, LONGEST_WORD))
+
+
+class Goal(NamedTuple):
+    """A rule, as kernels take it."""
+
+    identity: float
+    coverage: float
+    strands: int
+    classes: np.ndarray
+    complement: np.ndarray
+    matrix: np.ndarray
+    gaps: tuple[int, int]
+    first_fit: bool  # any cover will do
+
+
+def letters_needed(lengths: np.ndarray, share: float) -> np.ndarray:
+    """0.7 of 10 letters is 7, whatever the rounding of binary fractions."""
+    return np.ceil(lengths * share - 1e-7).astype(np.int64)

@@ -1,0 +1,181 @@
+"""A table of just those words that some queries will ask for.
+
+Each query takes about as many words as any other, so short ones ask for all of theirs and long ones for few.
+Unlike the table of the family search, it keeps every place of a word: any one may be the only cover.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.engines.homology.words import (
+    Spelling,
+    WordTable,
+    bucket_of,
+    flanks_at,
+    is_known,
+    recent_letters,
+    spell,
+    word_hash,
+)
+from cluseq_cli.engines.identity.parameters import Goal
+from cluseq_cli.measures.identity import other_strand
+from cluseq_cli.runtime.borrowing import borrowed
+from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import WORD_LANES, prefetch, set_bits
+from cluseq_cli.runtime.workers import Workers
+
+_BATCH_SYMBOLS = 500_000
+_BATCHES_AT_ONCE = 64
+_FILTER_BITS = 16  # for each word
+_AHEAD = 16  # entries
+
+
+class Chosen(NamedTuple):
+    """Some sequences, in an order of their own."""
+
+    sequences: Sequences
+    indices: np.ndarray
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.sequences.offsets[self.indices + 1] - self.sequences.offsets[self.indices]
+
+    def part(self, rows: np.ndarray | slice) -> "Chosen":
+        return Chosen(self.sequences, self.indices[rows])
+
+
+class Asking(NamedTuple):
+    """Queries that spell their words alike."""
+
+    queries: Chosen
+    strides: np.ndarray  # for each: about one word in this many is used
+    letters: int  # in a word
+
+
+@inner
+def length_at(chosen: Chosen, row: int) -> int:
+    return chosen.sequences.offsets[chosen.indices[row] + 1] - chosen.sequences.offsets[chosen.indices[row]]
+
+
+@kernel
+def sequence_at(chosen: Chosen, row: int) -> np.ndarray:
+    start = chosen.sequences.offsets[chosen.indices[row]]
+    return chosen.sequences.symbols[start : start + length_at(chosen, row)]
+
+
+def word_tables(
+    targets: Chosen, asking: Asking, goal: Goal, most_entries: int, workers: Workers
+) -> Iterator[WordTable]:
+    """Yield tables for consecutive runs of the targets. Within a bucket, entries are in their order."""
+    lengths, target_lengths = asking.queries.lengths, targets.lengths
+    asked = goal.strands * (lengths // asking.strides).sum()
+    # A filter of bits, which few of the other words pass, and few for each word that is asked for.
+    bits = int(max(asked * _FILTER_BITS, target_lengths.sum() // _FILTER_BITS, 8)).bit_length()
+    spelling = Spelling(goal.classes, 16**asking.letters - 1, asking.letters, bits)
+    wanted, batches = np.zeros(1 << bits - 3, np.uint8), batches_by_cost(lengths, _BATCH_SYMBOLS)
+    for buckets in workers.map(_asked_words, (spelling, asking, goal), batches, "choosing words"):
+        _mark(wanted, buckets)
+    batches, entries = batches_by_cost(target_lengths + 1, _BATCH_SYMBOLS), list[np.ndarray]()
+    for start in range(0, len(batches), _BATCHES_AT_ONCE):
+        some = batches[start : start + _BATCHES_AT_ONCE]
+        entries += workers.map(_entries, (spelling, targets, wanted), some, "indexing")
+        if some[-1] == batches[-1] or sum(map(len, entries)) > most_entries:
+            yield _sorted(spelling, entries)
+
+
+def _sorted(spelling: Spelling, entries: list[np.ndarray]) -> WordTable:
+    """A counting sort, which empties the list as it goes."""
+    total = sum(map(len, entries))
+    bits = min(max(total.bit_length() - 1, 1), spelling.bucket_bits)
+    spare, starts = spelling.bucket_bits - bits, np.zeros((1 << bits) + 2, np.uint32)
+    for part in entries:
+        _count(part, spare, starts[2:])
+    np.cumsum(starts, out=starts, dtype=starts.dtype)
+    flanks, places = np.zeros(total + WORD_LANES, np.uint64), np.empty(total, np.int64)
+    while entries:
+        _enter(entries.pop(0), spare, starts[1:], flanks, places)
+    return WordTable(spelling._replace(bucket_bits=bits), starts[:-1], flanks, places)
+
+
+@kernel
+def words_of_query(
+    spelling: Spelling, sequence: np.ndarray, stride: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Spell it, with a lesser stride where repeats leave too few different words."""
+    everything = (np.int64(0), np.int64(1) << spelling.bucket_bits)
+    while True:
+        words, seen = spell(spelling, sequence, stride, everything), np.uint64(0)
+        for flanks in words[2]:
+            seen |= np.uint64(1) << flanks % np.uint64(61)
+        if stride == 1 or set_bits(seen) >= min(len(sequence) // stride // 2, 16):
+            return words
+        stride //= 2
+
+
+@kernel
+def _asked_words(spelling: Spelling, asking: Asking, goal: Goal, batch: tuple[int, int]) -> np.ndarray:
+    (spelling, asking, goal), size = borrowed((spelling, asking, goal)), 0
+    for row in range(batch[0], batch[1]):
+        size += length_at(asking.queries, row)
+    asked, count = np.empty(goal.strands * size, np.uint64), 0
+    for row in range(batch[0], batch[1]):
+        sequence = sequence_at(asking.queries, row)
+        for strand in range(goal.strands):
+            query = other_strand(sequence, goal.complement) if strand else sequence
+            for bucket in words_of_query(spelling, query, asking.strides[row])[1]:
+                asked[count] = bucket
+                count += 1
+    return asked[:count].copy()
+
+
+@kernel
+def _mark(wanted: np.ndarray, buckets: np.ndarray) -> None:
+    for bucket in buckets:
+        wanted[bucket >> np.uint64(3)] |= np.uint64(1) << (bucket & np.uint64(7))
+
+
+@kernel
+def _entries(spelling: Spelling, targets: Chosen, wanted: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
+    """Return rows of bucket, flanks and place."""
+    (spelling, targets), size = borrowed((spelling, targets)), 0
+    for row in range(batch[0], batch[1]):
+        size += length_at(targets, row)
+    entries, count, pattern = np.empty((size, 3), np.uint64), 0, np.uint64(spelling.pattern)
+    passing, (symbols, offsets) = np.empty(size + 1, np.int64), targets.sequences
+    for row in range(batch[0], batch[1]):
+        coming = offsets[targets.indices[min(row + 2, batch[1] - 1)]]  # they lie all over the memory
+        for line in range(0, 256, 64):
+            prefetch(symbols, coming + line)
+        prefetch(offsets, targets.indices[min(row + 4, batch[1] - 1)])
+        recent, passed = recent_letters(spelling, sequence_at(targets, row)), np.uint64(0)
+        for at in range(length_at(targets, row)):
+            bucket = bucket_of(spelling, word_hash(recent[at], pattern))
+            passing[passed] = at
+            passed += wanted[bucket >> np.uint64(3)] >> (bucket & np.uint64(7)) & np.uint64(1)
+        for at in passing[:passed]:
+            entries[count, 0] = bucket_of(spelling, word_hash(recent[at], pattern))
+            entries[count, 1], entries[count, 2] = flanks_at(recent, at, spelling.span), row << 32 | at
+            count += is_known(recent[at], pattern)
+    return entries[:count].copy()
+
+
+@kernel
+def _count(entries: np.ndarray, spare: int, sizes: np.ndarray) -> None:
+    for row in range(len(entries)):
+        sizes[entries[row, 0] >> np.uint64(spare)] += 1
+
+
+@kernel
+def _enter(entries: np.ndarray, spare: int, free: np.ndarray, flanks: np.ndarray, places: np.ndarray) -> None:
+    for row in range(len(entries)):
+        prefetch(free, entries[min(row + 2 * _AHEAD, len(entries) - 1), 0] >> np.uint64(spare))
+        coming = free[entries[min(row + _AHEAD, len(entries) - 1), 0] >> np.uint64(spare)]
+        prefetch(flanks, coming)
+        prefetch(places, coming)
+        bucket = entries[row, 0] >> np.uint64(spare)
+        flanks[free[bucket]], places[free[bucket]] = entries[row, 1], entries[row, 2]
+        free[bucket] += 1
