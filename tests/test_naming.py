@@ -69,6 +69,11 @@ def test_brackets_and_colons_of_a_product_stay(product):
         (["DUF285 family protein"] * 11, "DUF285 family protein"),
         (["Hemoglobin subunit alpha"] * 5 + ["Hemoglobin subunit beta"] * 4, "Hemoglobin subunit"),
         (["IS3 family transposase", "IS5 family transposase", "IS30 family transposase"], "transposase"),
+        (["IS3 family transposase", "IS3 like element transposase"], "transposase"),
+        (
+            [f"{acid}--tRNA ligase" for acid in ("Lysine", "Serine")] * 2 + ["Lysyl-tRNA synthetase"],
+            "tRNA ligase",
+        ),
         (["sugar ABC transporter permease", "iron ABC transporter permease"], "ABC transporter permease"),
         (["GTP-binding subunit", "ATP-binding subunit", "RNA-binding subunit", "DNA-binding subunit"], ""),
         (["ribonuclease J"] * 3 + ["ribonuclease"], "ribonuclease J"),

@@ -227,6 +227,7 @@ COMMANDS = [
             "cluster FASTA": f"cluster {PROTEINS}",
             "cluster gzip": f"cluster {PROTEINS}.gz",
             "cluster GenBank": "cluster @genbank-{}.gb",
+            "cluster a genome's genes": "cluster @annotated-{}.gb --preset protein --summary summary",
             "--format json": f"cluster {PROTEINS} --format json --descriptions",
             "--summary, --html": f"cluster {PROTEINS} --summary summary --html page",
             "--split, --representatives": f"cluster {PROTEINS} --split parts --representatives chosen",

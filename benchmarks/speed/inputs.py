@@ -95,6 +95,20 @@ def genbank(count: int) -> Iterator[str]:
         yield SeqRecord(Seq(letters), name, name, annotations={"molecule_type": "protein"}).format("genbank")
 
 
+def annotated(count: int) -> Iterator[str]:
+    """One genome with so many genes, each with a product of its own."""
+    from Bio.Seq import Seq
+    from Bio.SeqFeature import SeqFeature, SimpleLocation
+    from Bio.SeqRecord import SeqRecord
+
+    genome = SeqRecord(Seq("ACGT" * count), "genome", "genome", annotations={"molecule_type": "DNA"})
+    for at, record in enumerate(families(count, count // 20, 300)):
+        name, letters = record[1:].split()
+        qualifiers = {"locus_tag": name, "product": f"{name} family transferase", "translation": letters}
+        genome.features.append(SeqFeature(SimpleLocation(at, at + 3), "CDS", qualifiers=qualifiers))
+    yield genome.format("genbank")
+
+
 def sentences(count: int) -> Iterator[str]:
     """Words drawn from one language at a time."""
     words: dict[str, list[str]] = {}

@@ -82,6 +82,7 @@ def _shared_phrases(votes: list[Votes]) -> list[str]:
     by_text, offsets = group(base.texts, len(texts))
     sizes, phrase_of, speller = np.diff(offsets), base.phrases, Speller(words, texts)
     worth = _worth(base.telling_lengths, base.lengths)
+    is_final = np.diff(words.text_of, append=-1)[base.places + base.lengths[phrase_of] - 1] != 0
     whole_worth = _worth(
         *(np.bincount(words.text_of, it, len(texts)) for it in (is_telling[words.terms], None))
     )
@@ -90,10 +91,12 @@ def _shared_phrases(votes: list[Votes]) -> list[str]:
         own, counts = np.array(sorted((number[text], count) for text, count in products.items())).T
         held = by_text[span_indices(offsets[own], sizes[own])]
         phrases, place = np.unique(phrase_of[held], return_inverse=True)
-        shares = np.bincount(place, np.repeat(counts, sizes[own])) / counts.sum()
-        merits = shares**2 * worth[phrases] * (shares >= _LEAST_SHARE)
+        weights = np.repeat(counts, sizes[own]) / counts.sum()
+        shares, final_shares = np.bincount(place, weights), np.bincount(place, weights * is_final[held])
+        merits = _merit(shares, final_shares) * worth[phrases] * (shares >= _LEAST_SHARE)
         name = _commonest(products, _LEAST_SHARE)
-        to_beat = (products[name] / counts.sum()) ** 2 * whole_worth[number[name]] if name else 0
+        share = np.array(products[name] / counts.sum())
+        to_beat = _merit(share, share) * whole_worth[number[name]] if name else 0
         for best in np.argsort(-merits, kind="stable")[:_CANDIDATES].tolist():
             if merits[best] <= to_beat:
                 break
@@ -105,9 +108,14 @@ def _shared_phrases(votes: list[Votes]) -> list[str]:
     return names
 
 
+def _merit(shares: np.ndarray, final_shares: np.ndarray) -> np.ndarray:
+    """The end of a product says what it is, as in "IS3 family transposase"."""
+    return shares**1.5 * (1 + 0.1 * final_shares)
+
+
 def _worth(telling_words: np.ndarray, words: np.ndarray) -> np.ndarray:
     """Of two phrases that always go together, the longer wins."""
-    return np.sqrt(np.minimum(telling_words, _LONGEST_NAME)) * (1 + 0.01 * words)
+    return np.log2(1 + np.minimum(telling_words, _LONGEST_NAME)) * (1 + 0.01 * words)
 
 
 def _stands_alone(phrase: str) -> bool:

@@ -17,7 +17,7 @@ from cluseq_cli.reading.tables import DelimitedFile
 _COLUMNS = ("id", "cluster", "source", "description")
 _CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(.*)\.\.\. (?:\*|at .*)")
 _NO_CLUSTER = ("-", "")
-_NOISE = ("-1", "-1.0")  # as scikit-learn and BERTopic mark it
+_NOISE = re.compile(r"[-−]1(?:\.0*)?(?:[eE]\+0+)?")  # as scikit-learn and BERTopic mark it
 _Read = tuple[list[int], dict[str, list[str]]]  # the line of each row, and the columns by name
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,9 @@ def read_assignments(path: str, encoding: str) -> tuple[Records, Clustering]:
 
 def without_noise(clustering: Clustering, class_names: Collection[str]) -> Clustering:
     """Leave the records with a noise label unclustered, unless a class goes by that name."""
-    noise = [at for at, name in enumerate(clustering.names) if name in _NOISE and name not in class_names]
+    noise = [
+        at for at, name in enumerate(clustering.names) if _NOISE.fullmatch(name) and name not in class_names
+    ]
     is_noise = np.isin(clustering.cluster, noise)
     if is_noise.any():
         log.info("took the %s in cluster -1 as unclustered", counted(int(is_noise.sum()), "record"))

@@ -18,7 +18,7 @@ _STARTS = ("LOCUS ", "ID   ")
 _END = "//"
 _CUT_SHORT = f"the entry is cut short: it does not end with {_END}"
 _STATED_LENGTH = re.compile(r"(?<!\d)(\d+) (?:aa|bp|AA|BP)\b")  # in an entry's first line
-_OF_PROTEIN = re.compile(r".*\d (?:aa|AA)\b")
+_OF_PROTEIN = re.compile(r".*(?:\d aa|\d AA|; PRT;)(?!\w)")
 _FEATURES = re.compile(r"^FEATURES .*\n(?:\s.*\n)*|^FT .*\n", re.MULTILINE)
 # How a scaffold or a project is put together from other entries.
 _ASSEMBLY = re.compile(r"^(?:CONTIG|WGS\w*|TSA|TLS) .*\n(?: {12}.*\n)*|^CO {3}.*\n(?:XX *\n)*", re.MULTILINE)

@@ -17,9 +17,9 @@ _FORMAT_STARTS = {
     # Stray lines before the first header do not make it text: the reader points them out.
     "fasta": re.compile(r"(?>(?:\s*+;.*+)*)\s*+>|(?:.*+\n){1,5}>.*+\n[A-Za-z]{10,}+$", re.MULTILINE),
     "fastq": re.compile(r"\s*+@.*+\n(?:[A-Za-z*. -]*+\n)+\+|\s*+@.*+\n[ACGTUNacgtun]++\s*+\Z"),
-    "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}+.*\d (?:bp|aa)\b"),
+    "genbank": re.compile(r"(?:.*+\n){0,20}LOCUS {2,}+.*\d (?:bp|aa|rc)\b"),
     "swiss": re.compile(r"\s*+ID {3}\S+ .* \d+ AA\.(?!\s*+XX)"),  # EMBL holds proteins too
-    "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:BP|AA)\."),
+    "embl": re.compile(r"\s*+ID {3}\S+.*; +\d+ (?:(?:BP|AA)\.|SQ\n)"),
 }
 _UNREAD_STARTS = {
     "an alignment": re.compile(r"# STOCKHOLM \d|CLUSTAL.*align|#NEXUS\s|MUSCLE.*alignment"),

@@ -120,6 +120,11 @@ def test_a_scaffold_may_list_its_parts_and_hold_its_sequence(read, file_format, 
     assert read(genome(file_format).replace(start, parts + start)).texts == ["ACGT" * 30]
 
 
+def test_the_master_entry_of_a_project_is_not_clustered_as_lines(read):
+    with pytest.raises(CluseqError, match="none of its entries holds a sequence"):
+        read("LOCUS       AAAA01000000   37 rc    DNA\nWGS         AAAA01000001-AAAA01000037\n//\n")
+
+
 def test_a_protein_model_places_the_genes(cluseq, samples, tmp_path):
     proteins = [str(entry.seq) for entry in SeqIO.parse(samples / "proteins.fasta", "fasta")][:40]
     genes = [{"locus_tag": f"T_{at}", "translation": protein} for at, protein in enumerate(proteins)]

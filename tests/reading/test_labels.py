@@ -143,7 +143,7 @@ def test_labels_that_differ_only_in_white_space_are_one(saved):
     assert len(set(table.labels[:3])) == 1 and table.labels[3] == "ABCpump"
 
 
-@pytest.mark.parametrize("noise", ["-1", "-1.0"])
+@pytest.mark.parametrize("noise", ["-1", "-1.000e+00"])
 def test_the_noise_label_is_no_cluster_unless_a_class_is_named_so(cluseq, tmp_path, noise):
     (tmp_path / "found.tsv").write_text(f"id\tcluster\na\t1\nb\t1\nc\t{noise}\nd\t{noise}\n")
     command = "evaluate", "found.tsv", "--format", "json", "--labels"

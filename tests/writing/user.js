@@ -2,7 +2,12 @@
 
 const $ = (selector) => document.querySelector(selector);
 const changed = () => new Promise((done) => addEventListener("hashchange", done, { once: true }));
-const count = () => Number($("#members [role=status]").textContent.replaceAll(",", "").match(/of (\d+)/)?.[1] ?? 0);
+const count = () =>
+  Number(
+    $("#members [role=status]")
+      .textContent.replaceAll(",", "")
+      .match(/of (\d+)/)?.[1] ?? 0,
+  );
 const noted = [];
 
 function note(value) {

@@ -1,12 +1,18 @@
 // The page of `cluster` and `stc`. Tables show one page of rows at a time, however many there are.
 
-const CHART_HEIGHT = 230, MOST_BARS = 60, MOST_NUMBERED_BARS = 20, BINS = 40;
+const CHART_HEIGHT = 230,
+  MOST_BARS = 60,
+  MOST_NUMBERED_BARS = 20,
+  BINS = 40;
 const allClusters = range(clusters.id.length);
 const unclustered = members.length - clusters.size.reduce((sum, size) => sum + size, 0);
 const chosenCluster = () => (view().get("cluster") ? clusterNumber(view().get("cluster")) : null);
 const clusterName = (cluster) => clusters.name?.[cluster] ?? "";
 const clusterLink = (cluster) => toMembers(html, { cluster: clusterId(cluster) }, clusterId(cluster));
-const hasNames = allClusters.some((cluster) => ![undefined, "", clusters.marks[cluster][0]].includes(clusters.name?.[cluster]));
+const hasNames = allClusters.some(
+  (cluster) => ![undefined, "", clusters.marks[cluster][0]].includes(clusters.name?.[cluster]),
+);
+const sourceNames = shortPaths(data.sources);
 const alsoCounts = allClusters.map(() => 0);
 for (const others of records.also ?? []) for (const cluster of others) alsoCounts[cluster]++;
 
@@ -14,13 +20,17 @@ function searchBox(key, pageKey, placeholder) {
   const title = 'Words may stand apart. "In quotes" they must stand together.';
   const box = html("input", { type: "search", placeholder, title, "aria-label": placeholder });
   box.addEventListener("input", () => location.replace(address({ [key]: box.value, [pageKey]: "" })));
-  onView([key], () => (box.value = view().get(key) ?? ""));
+  onView([key], () => {
+    const wanted = view().get(key) ?? "";
+    if (box.value !== wanted) box.value = wanted; // or else it would end the composing of a character
+  });
   return box;
 }
 
 // Adds a card with a paged table, and returns the function that draws it. The view's `pageKey` says which page.
 function addList({ id, title, tools, pageKey, pageSize, headings }) {
-  let page = 1, lastPage = 1;
+  let page = 1,
+    lastPage = 1;
   const position = html("span", { class: "faint", role: "status" });
   function pager(sign, label, target) {
     const button = html("button", { "aria-label": label, title: label }, sign);
@@ -36,7 +46,8 @@ function addList({ id, title, tools, pageKey, pageSize, headings }) {
   return (items, row, { shown = 0, remark = "", above = [] }) => {
     lastPage = Math.max(Math.ceil(items.length / pageSize), 1);
     page = Math.min(Math.max(parseInt(view().get(pageKey)) || Math.floor(shown / pageSize) + 1, 1), lastPage);
-    const start = (page - 1) * pageSize, stop = Math.min(start + pageSize, items.length);
+    const start = (page - 1) * pageSize,
+      stop = Math.min(start + pageSize, items.length);
     position.textContent = (stop ? `${whole(start + 1)}–${whole(stop)} of ${whole(items.length)}` : "none") + remark;
     for (const button of back) button.disabled = page === 1;
     for (const button of on) button.disabled = page === lastPage;
@@ -54,7 +65,11 @@ function sizeChart(chosen, chartWidth) {
     sizes.map((size, cluster) => {
       const height = Math.max(y(0) - y(size), 2);
       const shape = { x: x(cluster + 0.6), width: x(0.8) - x(0), y: y(0) - height, height };
-      const tip = svg("title", {}, `${clusterId(cluster)}: ${whole(size)}\n${clusterName(cluster) || (clusters.marks[cluster][0] ?? "")}`);
+      const tip = svg(
+        "title",
+        {},
+        `${clusterId(cluster)}: ${whole(size)}\n${clusterName(cluster) || (clusters.marks[cluster][0] ?? "")}`,
+      );
       const bar = svg("rect", { ...shape, rx: 2, class: cluster === chosen ? "chosen" : "" }, tip);
       return toMembers(svg, { cluster: clusterId(cluster) }, bar);
     }),
@@ -68,13 +83,15 @@ function scoreChart(chosen, chartWidth) {
   const thresholds = (clusters.threshold ?? []).filter((value, cluster) => value !== null && inView(cluster));
   let [low, high] = extent(scores.concat(thresholds));
   if (high === low) [low, high] = [low - 0.5, high + 0.5];
-  const width = (high - low) / BINS, counts = new Array(BINS).fill(0);
+  const width = (high - low) / BINS,
+    counts = new Array(BINS).fill(0);
   for (const score of scores) counts[Math.min(Math.floor((score - low) / width), BINS - 1)]++;
   const title = chosen === null ? "score" : `score in cluster ${clusterId(chosen)}`;
   const across = linearAxis(low - width, high + width, title);
   return chart([chartWidth, CHART_HEIGHT], across, linearAxis(0, extent(counts)[1], "records", 1), (x, y, box) => [
     counts.map((count, bin) => {
-      const from = low + bin * width, height = count && Math.max(y(0) - y(count), 1);
+      const from = low + bin * width,
+        height = count && Math.max(y(0) - y(count), 1);
       const tip = svg("title", {}, `${brief(from)} to ${brief(from + width)}: ${whole(count)}`);
       return svg("rect", { x: x(from), width: x(from + width) - x(from) - 1, y: y(0) - height, height }, tip);
     }),
@@ -92,8 +109,10 @@ function thresholdMarks(values, x, box) {
   );
 }
 
-const identityOf = (cluster) => (clusters.identity[cluster] === null ? "–" : `${fixed(100 * clusters.identity[cluster], 1)}%`);
-const lengthsOf = (cluster) => [...new Set([clusters.shortest[cluster], clusters.longest[cluster]])].map(whole).join("–");
+const identityOf = (cluster) =>
+  clusters.identity[cluster] === null ? "–" : `${fixed(100 * clusters.identity[cluster], 1)}%`;
+const lengthsOf = (cluster) =>
+  [...new Set([clusters.shortest[cluster], clusters.longest[cluster]])].map(whole).join("–");
 
 function clusterRow(cluster, search) {
   const chips = clusters.marks[cluster].map((mark) => html("span", { class: "chip" }, highlighted(mark, search)));
@@ -114,36 +133,63 @@ function clusterRow(cluster, search) {
 
 function addClusters() {
   const show = addList({
-    id: "clusters", title: "Clusters", pageKey: "clusterPage", pageSize: 12,
+    id: "clusters",
+    title: "Clusters",
+    pageKey: "clusterPage",
+    pageSize: 12,
     tools: searchBox("marks", "clusterPage", hasNames ? "Search names and marks" : "Search what marks them"),
     headings: [
-      ["cluster", "number"], hasNames && ["name"], ["records", "number"], records.also && ["also", "number"], ["share"],
-      clusters.identity && ["identity", "number"], clusters.shortest && ["length", "number"], ["what marks it", "wide"],
+      ["cluster", "number"],
+      hasNames && ["name"],
+      ["records", "number"],
+      records.also && ["also", "number"],
+      ["share"],
+      clusters.identity && ["identity", "number"],
+      clusters.shortest && ["length", "number"],
+      ["what marks it", "wide"],
     ],
   });
   onView(["marks", "cluster", "clusterPage"], () => {
     const search = searchFor(view().get("marks"));
     const texts = (cluster) => [clusterName(cluster), ...clusters.marks[cluster]];
-    const found = allClusters.filter((cluster) => search.every((term) => texts(cluster).some((text) => term.test(text))));
+    const found = allClusters.filter((cluster) =>
+      search.every((term) => texts(cluster).some((text) => term.test(text))),
+    );
     show(found, (cluster) => clusterRow(cluster, search), { shown: Math.max(found.indexOf(chosenCluster()), 0) });
   });
 }
 
 function segmentCell(record) {
-  const start = records.start[record], stop = records.stop[record], length = records.length[record];
+  const start = records.start[record],
+    stop = records.stop[record],
+    length = records.length[record];
   if (stop <= start) return numberCell("");
-  return numberCell("best segment", `${start + 1}–${stop}`, data.letters && track(start / length, Math.min(stop / length, 1)));
+  return numberCell(
+    "best segment",
+    `${start + 1}–${stop}`,
+    data.letters && track(start / length, Math.min(stop / length, 1)),
+  );
 }
 
 function memberRow(record, search) {
-  const source = records.source && data.sources[records.source[record]], id = records.id[record];
+  const source = records.source?.[record],
+    id = records.id[record];
   const name = (content, kind = "") => html("span", { class: `name ${kind}` }, content);
   return html(
     "tr",
     {},
-    html("td", { class: "title" }, name(highlighted(id, search)), source && source !== id ? name(source, "faint") : null),
+    html(
+      "td",
+      { class: "title" },
+      name(highlighted(id, search)),
+      source >= 0 && data.sources[source] !== id && name(sourceNames[source], "faint"),
+    ),
     numberCell("cluster", clusterLink(records.cluster[record])),
-    records.also && numberCell("also", records.also[record].map((cluster, at) => [at > 0 && ", ", clusterLink(cluster)])),
+    records.also &&
+      numberCell(
+        "also",
+        records.also[record].map((cluster, at) => [at > 0 && ", ", clusterLink(cluster)]),
+      ),
     data.classes && html("td", { "data-heading": "class" }, name(highlighted(classOf(record), search))),
     numberCell("score", fixed(records.score[record], 2)),
     records.start && segmentCell(record),
@@ -169,13 +215,23 @@ function aboutChosen() {
 }
 
 function addMembers() {
-  const chips = html("span", {}), keys = [...Object.keys(FILTERS), "search"], { cut } = data.records;
+  const chips = html("span", {}),
+    keys = [...Object.keys(FILTERS), "search"],
+    { cut } = data.records;
   const show = addList({
-    id: "members", title: "Members", pageKey: "page", pageSize: 25,
+    id: "members",
+    title: "Members",
+    pageKey: "page",
+    pageSize: 25,
     tools: [chips, searchBox("search", "page", "Search ids, labels and texts")],
     headings: [
-      ["id"], ["cluster", "number"], records.also && ["also", "number"], data.classes && ["class"], ["score", "number"],
-      records.start && ["best segment", "number"], ["record", "wide"],
+      ["id"],
+      ["cluster", "number"],
+      records.also && ["also", "number"],
+      data.classes && ["class"],
+      ["score", "number"],
+      records.start && ["best segment", "number"],
+      ["record", "wide"],
     ],
   });
   let search, found;
@@ -183,15 +239,21 @@ function addMembers() {
   onView([...keys, "page"], () => {
     const unseen = cut && `; ${whole(cut.records)} long records are searched only up to character ${whole(cut.after)}`;
     chips.replaceChildren(...filterChips());
-    show(found, (record) => memberRow(record, search), { remark: (search.length && unseen) || "", above: aboutChosen() });
+    show(found, (record) => memberRow(record, search), {
+      remark: (search.length && unseen) || "",
+      above: aboutChosen(),
+    });
   });
 }
 
 function addConfusion({ rows, columns, counts }) {
   const sides = (listed, name, key, rest) => [
-    ...listed.map((number) => [name(number), { [key]: name(number) }]), ["others", { [rest]: 1 }], ["-", { [key]: "-" }],
+    ...listed.map((number) => [name(number), { [key]: name(number) }]),
+    ["others", { [rest]: 1 }],
+    ["-", { [key]: "-" }],
   ];
-  const down = sides(rows, className, "class", "otherClasses"), across = sides(columns, clusterId, "cluster", "otherClusters");
+  const down = sides(rows, className, "class", "otherClasses"),
+    across = sides(columns, clusterId, "cluster", "otherClusters");
   const shown = range(across.length).filter((column) => counts.some((row) => row[column]));
   const body = down.map(([name, ofRow], row) => {
     const total = counts[row].reduce((sum, count) => sum + count);
@@ -207,7 +269,12 @@ function addConfusion({ rows, columns, counts }) {
   });
   const leftOut = data.classes.length - rows.length;
   const note = leftOut ? `The ${whole(leftOut)} smallest classes share the row “others”. ` : "";
-  const content = addCard("confusion", "Classes against clusters", faint(`${note}“-” is an outlier, or unclustered.`), "confusion");
+  const content = addCard(
+    "confusion",
+    "Classes against clusters",
+    faint(`${note}“-” is an outlier, or unclustered.`),
+    "confusion",
+  );
   content.append(oneStop(table([[""], ...shown.map((column) => [across[column][0]])], body)));
 }
 
@@ -219,9 +286,9 @@ addHeader("Clusters", [
 ]);
 const sizeCard = addCard("sizes", "Cluster sizes", [], "half");
 const scoreCard = addCard("scores", "Scores", [], "half");
-onView(["cluster"], () => {
-  sizeCard.replaceChildren(oneStop(sizeChart(chosenCluster(), sizeCard.clientWidth)));
-  scoreCard.replaceChildren(scoreChart(chosenCluster(), scoreCard.clientWidth), faint(data.rule));
+onView(["cluster", "width"], () => {
+  sizeCard.replaceChildren(oneStop(sizeChart(chosenCluster(), widthOf(sizeCard))));
+  scoreCard.replaceChildren(scoreChart(chosenCluster(), widthOf(scoreCard)), faint(data.rule));
 });
 addClusters();
 if (data.levels.length) addLevels();

@@ -2,7 +2,10 @@
 
 const { methods } = data;
 const measures = Object.keys(methods[0]?.quality ?? {});
-const SHORTEST = 0.001, RADIUS = 6, LABEL_HEIGHT = 12, LETTER_WIDTH = 7;
+const SHORTEST = 0.001,
+  RADIUS = 6,
+  LABEL_HEIGHT = 12,
+  LETTER_WIDTH = 7;
 const secondsOf = (method) => Math.max(method.seconds, SHORTEST);
 const [quickest, slowest] = extent(methods.map(secondsOf));
 
@@ -14,7 +17,16 @@ const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bott
 // Takes the nearest place around a dot that is free, and no nearer to another dot than to its own.
 function labelArea(name, dot, dots, taken, box) {
   const width = LETTER_WIDTH * name.length;
-  const around = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
+  const around = [
+    [1, 0],
+    [-1, 0],
+    [0, -1],
+    [0, 1],
+    [1, -1],
+    [-1, -1],
+    [1, 1],
+    [-1, 1],
+  ];
   const places = range(10).flatMap((ring) =>
     around.map(([across, down]) => {
       const gap = RADIUS + 4 + ring * LABEL_HEIGHT;
@@ -23,7 +35,8 @@ function labelArea(name, dot, dots, taken, box) {
       return { left, top, right: left + width, bottom: top + LABEL_HEIGHT };
     }),
   );
-  const fits = (area) => area.left >= box.left && area.right <= box.right + 20 && area.top >= 0 && area.bottom <= box.bottom;
+  const fits = (area) =>
+    area.left >= box.left && area.right <= box.right + 20 && area.top >= 0 && area.bottom <= box.bottom;
   const isClear = (area) => dots.every((other) => distanceTo(area, other) > RADIUS + 1);
   const isOwn = (area) => dots.every((other) => distanceTo(area, other) >= distanceTo(area, dot));
   const free = places.filter((area) => fits(area) && isClear(area) && !taken.some((other) => overlap(area, other)));
@@ -35,11 +48,14 @@ function qualityChart(measure, width) {
   shown.sort((a, b) => b.quality[measure] - a.quality[measure]);
   const up = linearAxis(Math.min(0, ...shown.map((method) => method.quality[measure])), 1.08, measure);
   return chart([width, 400], logAxis(quickest, slowest, "seconds"), up, (x, y, box) => {
-    const dots = shown.map((method) => ({ cx: x(secondsOf(method)), cy: y(method.quality[measure]) })), taken = [];
+    const dots = shown.map((method) => ({ cx: x(secondsOf(method)), cy: y(method.quality[measure]) })),
+      taken = [];
     return shown.map((method, index) => {
-      const dot = dots[index], area = labelArea(method.method, dot, dots, taken, box);
+      const dot = dots[index],
+        area = labelArea(method.method, dot, dots, taken, box);
       taken.push(area);
-      const x2 = Math.min(Math.max(dot.cx, area.left), area.right), y2 = Math.min(Math.max(dot.cy, area.top), area.bottom);
+      const x2 = Math.min(Math.max(dot.cx, area.left), area.right),
+        y2 = Math.min(Math.max(dot.cy, area.top), area.bottom);
       const tip = svg("title", {}, `${method.method}: ${fixed(method.quality[measure])}, ${brief(method.seconds)} s`);
       const anchor = area.left > dot.cx ? "start" : area.right < dot.cx ? "end" : "middle";
       const across = { start: area.left + 2, end: area.right - 2, middle: dot.cx }[anchor];
@@ -57,12 +73,16 @@ function qualityChart(measure, width) {
 }
 
 function addQualityChart() {
-  const choice = html("select", { "aria-label": "Measure" }, measures.map((name) => html("option", {}, name)));
+  const choice = html(
+    "select",
+    { "aria-label": "Measure" },
+    measures.map((name) => html("option", {}, name)),
+  );
   choice.addEventListener("change", () => (location.hash = address({ measure: choice.value })));
   const content = addCard("quality", "Quality against time", [faint("Up and to the left is better."), choice]);
-  onView(["measure"], () => {
+  onView(["measure", "width"], () => {
     choice.value = [view().get("measure"), "ari", measures[0]].find((name) => measures.includes(name));
-    content.replaceChildren(qualityChart(choice.value, content.clientWidth));
+    content.replaceChildren(qualityChart(choice.value, widthOf(content)));
   });
 }
 
@@ -83,8 +103,14 @@ function methodRow(method) {
   );
 }
 
-const compared = data.drawnFrom > data.records ? `a sample of ${whole(data.records)} of ${whole(data.drawnFrom)}` : whole(data.records);
-addHeader("Comparison", [["methods", whole(methods.length)], ["records", compared]]);
+const compared =
+  data.drawnFrom > data.records
+    ? `a sample of ${whole(data.records)} of ${whole(data.drawnFrom)}`
+    : whole(data.records);
+addHeader("Comparison", [
+  ["methods", whole(methods.length)],
+  ["records", compared],
+]);
 if (measures.length) addQualityChart();
 const headings = [["method"], ...["clusters", ...measures, "seconds"].map((name) => [name, "number"]), [""]];
 const note = !measures.length && faint("Give --labels to see quality too.");

@@ -29,17 +29,27 @@ function address(changes) {
   return `#${next.toString() || "all"}`;
 }
 
-// Draws now, and again when one of these keys of the view changes, or the width of the page.
+// Draws now, and again when one of these keys of the view changes. The key "width" is that of the page.
 function onView(keys, draw) {
   let drawn;
   function refresh() {
-    const state = JSON.stringify([document.body.clientWidth, keys.map((key) => view().get(key))]);
+    const state = JSON.stringify(keys.map((key) => (key === "width" ? document.body.clientWidth : view().get(key))));
     if (state !== drawn) draw();
     drawn = state;
   }
   addEventListener("hashchange", refresh);
   addEventListener("resize", refresh);
   refresh();
+}
+
+const widthOf = (element) => Math.max(element.clientWidth, 260); // a hidden page has none
+
+// Leaves out the folders that all paths start with.
+function shortPaths(paths) {
+  let shared = paths.length > 1 ? (paths[0].match(/^.*[\\/]/)?.[0] ?? "") : "";
+  const isShared = () => paths.every((path) => path.startsWith(shared) && path !== shared);
+  while (shared && !isShared()) shared = shared.replace(/[^\\/]*[\\/]$/, "");
+  return paths.map((path) => path.slice(shared.length));
 }
 
 // Makes a picture one stop for Tab. The arrow keys move among its links.
@@ -56,12 +66,18 @@ function oneStop(picture) {
 }
 
 function addHeader(kind, figures) {
-  const inputs = data.inputs.slice(0, 3).join(", ");
+  const inputs = shortPaths(data.inputs).slice(0, 3).join(", ");
   const title = data.inputs.length > 3 ? `${inputs} and ${whole(data.inputs.length - 3)} more` : inputs;
   document.title = `${title} – cluseq`;
   const list = figures.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
   document.body.append(
-    html("header", {}, faint(`${kind} · cluseq ${data.version}`), html("h1", {}, title), html("dl", {}, list)),
+    html(
+      "header",
+      {},
+      faint(`${kind} · cluseq ${data.version}`),
+      html("h1", { title: data.inputs.join("\n") }, title),
+      html("dl", {}, list),
+    ),
   );
 }
 
@@ -117,7 +133,9 @@ function chart([width, height], across, up, draw) {
       svg("line", { x1: box.left, x2: box.right, y1: y(tick), y2: y(tick) }),
       text(box.left - 8, y(tick) + 4, "end", tickText(tick)),
     ]),
-    across.ticks.filter((_, index) => index % stride === 0).map((tick) => text(x(tick), box.bottom + 17, "middle", tickText(tick))),
+    across.ticks
+      .filter((_, index) => index % stride === 0)
+      .map((tick) => text(x(tick), box.bottom + 17, "middle", tickText(tick))),
     text(0, 10, "start", up.title),
     text((box.left + box.right) / 2, height - 4, "middle", across.title),
     draw(x, y, box),

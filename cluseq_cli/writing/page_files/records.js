@@ -1,23 +1,32 @@
 // The records of `cluster` and `stc`: how they are unpacked, chosen, searched and quoted.
 
 async function unpacked(part) {
-  const binary = atob(part), bytes = new Uint8Array(binary.length);
+  const binary = atob(part),
+    bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  const inflater = new DecompressionStream("deflate"), writer = inflater.writable.getWriter();
+  const inflater = new DecompressionStream("deflate"),
+    writer = inflater.writable.getWriter();
   writer.write(bytes);
   writer.close();
-  const reader = inflater.readable.getReader(), decoder = new TextDecoder(), pieces = [];
-  for (let read; !(read = await reader.read()).done; ) pieces.push(decoder.decode(read.value, { stream: true }));
+  const reader = inflater.readable.getReader(),
+    decoder = new TextDecoder(),
+    pieces = [];
+  for (let read; !(read = await reader.read()).done;) pieces.push(decoder.decode(read.value, { stream: true }));
   return JSON.parse(pieces.join(""));
 }
 
-const records = {}, { clusters } = data;
+const records = {},
+  { clusters } = data;
 for (const part of data.records.parts.splice(0)) {
   for (const [name, cells] of Object.entries(await unpacked(part))) (records[name] ??= []).push(...cells);
 }
 
-const UNCLUSTERED = -1, OUTLIER = -1;
-const EXCERPT = 1500, BEFORE_SEGMENT = 30, AROUND_HIT = 70, SHORT_TEXT = 400; // characters
+const UNCLUSTERED = -1,
+  OUTLIER = -1;
+const EXCERPT = 1500,
+  BEFORE_SEGMENT = 30,
+  AROUND_HIT = 70,
+  SHORT_TEXT = 400; // characters
 const members = range(records.id.length).sort(
   (a, b) => (records.cluster[a] >>> 0) - (records.cluster[b] >>> 0) || records.score[b] - records.score[a],
 );
@@ -35,12 +44,19 @@ function outside(column, listed = []) {
 // The keys of the view that narrow the members. `test` turns a value into a test of a record.
 const FILTERS = {
   cluster: { says: (id) => `cluster ${id}`, test: (id) => (record) => clusterId(records.cluster[record]) === id },
-  also: { says: (id) => `also in ${id}`, test: (id) => (record) => records.also?.[record].some((it) => clusterId(it) === id) },
+  also: {
+    says: (id) => `also in ${id}`,
+    test: (id) => (record) => records.also?.[record].some((it) => clusterId(it) === id),
+  },
   class: { says: (name) => `class ${name}`, test: (name) => (record) => classOf(record) === name },
   otherClusters: { says: () => "other clusters", test: () => outside(records.cluster, data.confusion?.columns) },
   otherClasses: { says: () => "other classes", test: () => outside(records.class, data.confusion?.rows) },
   within: {
-    says: (path) => path.split("/").map((id, depth) => `${data.levels[depth]?.level} ${id}`).join(" › "),
+    says: (path) =>
+      path
+        .split("/")
+        .map((id, depth) => `${data.levels[depth]?.level} ${id}`)
+        .join(" › "),
     test(path) {
       const ids = path.split("/");
       return (record) => ids.every((id, depth) => idAtLevel(depth, record) === id);
@@ -63,7 +79,9 @@ function link(make, changes, card, ...children) {
 }
 
 // A new choice of members replaces the old one whole, and the search with it.
-const NO_CHOICE = Object.fromEntries([...Object.keys(FILTERS), "search", "page", "clusterPage"].map((key) => [key, ""]));
+const NO_CHOICE = Object.fromEntries(
+  [...Object.keys(FILTERS), "search", "page", "clusterPage"].map((key) => [key, ""]),
+);
 const toMembers = (make, choice, ...children) => link(make, { ...NO_CHOICE, ...choice }, "members", children);
 
 function arrive() {
@@ -87,7 +105,8 @@ function searchFor(typed) {
 
 function holds(record, term) {
   if (term.test(records.text[record]) || term.test(records.title[record]) || term.test(classOf(record))) return true;
-  const id = records.id[record], hit = term.exec(id);
+  const id = records.id[record],
+    hit = term.exec(id);
   return hit !== null && (hit[0] === id || /\D/.test(id)); // 404 is not found in the line number 14040
 }
 
@@ -107,15 +126,24 @@ const tight = (text) => text.replace(/\n\s*\n/g, "\n");
 
 // Quotes a short text whole, and of a long one what surrounds the first hit of each term. Null without a hit.
 function aroundHits(text, search) {
-  const hits = search.map((term) => term.exec(text)).filter(Boolean).sort((a, b) => a.index - b.index);
+  const hits = search
+    .map((term) => term.exec(text))
+    .filter(Boolean)
+    .sort((a, b) => a.index - b.index);
   if (!hits.length) return null;
-  const reach = text.length > SHORT_TEXT ? AROUND_HIT : SHORT_TEXT, spans = [];
+  const reach = text.length > SHORT_TEXT ? AROUND_HIT : SHORT_TEXT,
+    spans = [];
   for (const hit of hits) {
-    const start = Math.max(hit.index - reach, 0), stop = hit.index + hit[0].length + 2 * reach, last = spans.at(-1);
+    const start = Math.max(hit.index - reach, 0),
+      stop = hit.index + hit[0].length + 2 * reach,
+      last = spans.at(-1);
     if (last && start <= last[1]) last[1] = Math.max(last[1], stop);
     else spans.push([start, stop]);
   }
-  const quoted = spans.map(([start, stop]) => [start > 0 && faint("…"), highlighted(tight(text.slice(start, stop)), search)]);
+  const quoted = spans.map(([start, stop]) => [
+    start > 0 && faint("…"),
+    highlighted(tight(text.slice(start, stop)), search),
+  ]);
   return [quoted, spans.at(-1)[1] < text.length && faint("…")];
 }
 
@@ -125,7 +153,9 @@ function titleOf(record, search) {
 }
 
 function excerpt(record, search) {
-  const text = records.text[record], kind = `text ${data.letters ?? ""}`, hits = aroundHits(text, search);
+  const text = records.text[record],
+    kind = `text ${data.letters ?? ""}`,
+    hits = aroundHits(text, search);
   if (hits) return html("div", { class: `${kind} hits` }, hits);
   // Positions count characters, of which some take two places in a string.
   const letters = /[\ud800-\udbff]/.test(text) ? [...text] : text;
