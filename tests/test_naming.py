@@ -100,8 +100,9 @@ def test_a_name_is_a_members_own_text_whatever_their_order(families):
         assert any(name in product for product in family)
 
 
+@pytest.mark.parametrize("options", [[], ["--identity", "0.9"]])
 @pytest.mark.parametrize("letters", ["ACDEFGHIKLMNPQRSTVWY", "ACGT"])
-def test_the_summary_has_name_identity_and_lengths(cluseq, letters):
+def test_the_summary_has_name_identity_and_lengths(cluseq, letters, options):
     rng = np.random.default_rng(0)
     fasta = ""
     for product, length in ("ligase", 400), ("helicase", 300):
@@ -114,7 +115,9 @@ def test_the_summary_has_name_identity_and_lengths(cluseq, letters):
             if letters == "ACGT" and member % 2:
                 text = text[::-1].translate(str.maketrans("ACGT", "TGCA"))
             fasta += f">{product}{member} {product} [Some species {member}]\n--{text}\n"
-    done = cluseq("cluster", "-", "--summary", "-", "--format", "json", "-o", "members.json", stdin=fasta)
+    done = cluseq(
+        "cluster", "-", *options, "--summary", "-", "--format", "json", "-o", "members.json", stdin=fasta
+    )
     found = {
         row["name"]: (row["identity"], row["shortest"], row["longest"]) for row in json.loads(done.stdout)
     }

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cluseq_cli.api.inputs import layouts_of, tokenizer_of
+from cluseq_cli.api.inputs import tokenizer_of
 from cluseq_cli.core.corpus import Corpus
-from cluseq_cli.core.ragged import group, rank_in_run
-from cluseq_cli.core.records import Layout
+from cluseq_cli.core.ragged import offsets_of, rank_in_run
 from cluseq_cli.core.settings import Settings
-from cluseq_cli.measures.aligner import blosum62, scoring
+from cluseq_cli.measures.aligner import scoring
 from cluseq_cli.measures.identity import align_pairs
 from cluseq_cli.presets import preset_named
 from cluseq_cli.runtime.workers import Workers
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from cluseq_cli.api.families import Families
     from cluseq_cli.api.naming import Namer
     from cluseq_cli.api.rivals import Groups
+    from cluseq_cli.engines.identity.engine import Identity
 
 _MEMBERS_ALIGNED = 501  # enough to place a median
 
@@ -48,7 +48,8 @@ class Summary:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """`name`, and for sequences `identity`, `shortest` and `longest`."""
-        if Layout.SEQUENCES not in layouts_of(self.settings):
+        aligner = preset_named(self.settings.preset).identity
+        if aligner is None:
             return named_by_marks(self.marks)
         corpus = tokenizer_of(self.settings).tokenize(self.texts, workers=self.workers)
         best = self.found.clustering.best()
@@ -57,8 +58,8 @@ class Summary:
         np.maximum.at(longest, best.cluster, lengths)
         shortest = longest.copy()
         np.minimum.at(shortest, best.cluster, lengths)
-        names = Text(self._namer.names(best))
-        return {"name": names, "identity": self._identities(corpus), "shortest": shortest, "longest": longest}
+        names, identities = Text(self._namer.names(best)), self._identities(corpus, aligner)
+        return {"name": names, "identity": identities, "shortest": shortest, "longest": longest}
 
     def level_names(self) -> dict[str, list[str]]:
         return {name: self._namer.names(level) for name, level in self.found.levels.items()}
@@ -69,30 +70,32 @@ class Summary:
 
         return Namer(self.headers)
 
-    def _identities(self, corpus: Corpus) -> np.ndarray:
+    def _identities(self, corpus: Corpus, aligner: "Identity") -> np.ndarray:
         """Of the other members, take the median share of letters identical to the representative's."""
         clustering, sequence_of = self.found.clustering, corpus.sequence_of
         present, best = np.unique(clustering.cluster), clustering.best()
         leader = np.zeros(len(clustering.names), np.int64)
         leader[present] = self.representatives
         others = best.rows(best.record != leader[best.cluster])
+        if self.found.score_column == "identity":
+            return _medians(others.score, others.cluster, len(clustering.names))
         others = others.rows(np.lexsort((sequence_of[others.record], others.cluster)))
         others = others.rows(rank_in_run(others.cluster) < _MEMBERS_ALIGNED)
         pairs = sequence_of[others.record] << 32 | sequence_of[leader[others.cluster]]
         distinct, pair_of = np.unique(pairs, return_inverse=True)
         members, leaders = distinct >> 32, distinct & 0xFFFFFFFF
-        if preset_named(self.settings.preset).are_bases:
-            rules = scoring(np.where(np.eye(len(corpus.alphabet)), 2, -3), (7, 2), local=True)
-        else:
-            rules = scoring(blosum62(corpus.alphabet), (12, 1), local=True)
+        rules = scoring(np.array(aligner.substitution), aligner.gaps, local=True)
         sides = (corpus.sequences, members), (corpus.sequences, leaders)
         aligned = align_pairs(rules, *sides, self.workers, strands=tokenizer_of(self.settings).strands)
-        shares = (aligned.identical / np.maximum(corpus.sequences.lengths[members], 1))[pair_of]
-        medians = np.full(len(clustering.names), np.nan)
-        medians[present] = 1
-        rising = shares[np.lexsort((shares, others.cluster))]
-        _, offsets = group(others.cluster, len(medians))
-        filled = np.flatnonzero(np.diff(offsets))
-        ends = offsets[filled] + offsets[filled + 1]
-        medians[filled] = (rising[(ends - 1) // 2] + rising[ends // 2]) / 2
-        return medians
+        shares = aligned.identical / np.maximum(corpus.sequences.lengths[members], 1)
+        return _medians(shares[pair_of], others.cluster, len(clustering.names))
+
+
+def _medians(shares: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """A representative on its own is identical to itself."""
+    medians, rising = np.ones(count), shares[np.lexsort((shares, owners))]
+    offsets = offsets_of(np.bincount(owners, minlength=count))
+    filled = np.flatnonzero(np.diff(offsets))
+    ends = offsets[filled] + offsets[filled + 1]
+    medians[filled] = (rising[(ends - 1) // 2] + rising[ends // 2]) / 2
+    return medians
