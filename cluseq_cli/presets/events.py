@@ -11,5 +11,5 @@ PRESET = Preset(
     layouts=(Layout.LINES, Layout.EVENT_TABLE, Layout.ACCESS_LOG),
     tokenizer=Events(),
     # Kinds of session overlap more than languages do.
-    engine=Journeys(Kind(usual_depth=1, greatest_depth=4, separation=3.0)),
+    engine=Journeys(Kind(usual_depth=1, greatest_depth=4, separation=3.0, overlaps=True)),
 )

@@ -1,8 +1,17 @@
 import random
 
+import numpy as np
 import pytest
 
 import cluseq_cli as api
+from cluseq_cli.api.inputs import job_of
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.engines.composition.axes import principal_parts
+from cluseq_cli.engines.composition.consensus import majority
+from cluseq_cli.engines.composition.training import blank_model
+from cluseq_cli.presets.events import PRESET
+from cluseq_cli.pst.profiles import profiles_of
+from cluseq_cli.runtime.workers import ONE_THREAD
 
 CASES = {
     "ask check print send": 300,
@@ -56,3 +65,25 @@ def test_one_source_of_spells_stays_whole():
         " ".join(f"{chance.choice('abcd')} " * chance.randint(2, 9) for _ in range(12)) for _ in range(300)
     ]
     assert len(api.cluster(sessions, preset="events").clusters) == 1
+
+
+def test_a_vote_keeps_the_borders_that_most_searches_found():
+    usual = np.repeat([0, 1, 2], [20, 20, 3])
+    split, merged, swapped = usual.copy(), np.minimum(usual, 1), (usual + 1) % 3
+    split[:10] = 3
+    assert (
+        len(set(zip(majority(np.array([usual, split, merged, swapped, usual]).T), usual, strict=True))) == 3
+    )
+    assert len(set(majority(np.array([split, merged, usual, merged, merged]).T))) == 2
+
+
+def test_the_first_partition_follows_the_data():
+    chance = random.Random(0)
+    kinds = [chance.randrange(2) for _ in range(60)]
+    job = job_of(
+        [" ".join(chance.choices(("abcd", "defg")[k], k=12)) for k in kinds], Settings("events"), ONE_THREAD
+    )
+    profiles = profiles_of(blank_model(job, PRESET.engine.kind).estimator, job.corpus.sequences)
+    for seed in range(3):
+        parts = principal_parts(profiles, 2, np.random.default_rng(seed))[job.corpus.sequence_of]
+        assert len(set(zip(kinds, parts, strict=True))) == 2

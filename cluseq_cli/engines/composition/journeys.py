@@ -35,7 +35,9 @@ _SHOWN_PATHS = 3
 class Journeys(Composition):
     def learn(self, job: Job) -> Model:
         is_free = not job.settings.clusters
-        if is_free or len(_common_paths(job)) > 1 or _are_spells(job.corpus).any():
+        weights = job.corpus.weights
+        telling = weights[_common_paths(job)].sum() + weights[_are_spells(job.corpus)].sum()
+        if is_free or telling >= _COVERED_SHARE * weights.sum():
             model = super().learn(replace(job, settings=replace(job.settings, clusters=None)))
             if (parted := self._parted(job, model)) or is_free:
                 return _with_paths(parted or model, job)

@@ -29,6 +29,7 @@ class Kind:
     # Clusters this many standard deviations apart stay so. The halves of one normal cloud are 2.65 apart.
     separation: float
     leeway: float = 1.0  # scales how far below its cluster's median a member may score
+    overlaps: bool = False  # its families shade into each other, so chance must be given less say
     rule: Rule = field(default_factory=Rule)  # before it is fitted
 
     def separation_at(self, granularity: str) -> float:

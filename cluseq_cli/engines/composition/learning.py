@@ -8,6 +8,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import TreeOptions
+from cluseq_cli.engines.composition.consensus import search_and_vote
 from cluseq_cli.engines.composition.given_count import reach_count
 from cluseq_cli.engines.composition.kinds import Kind, deeper_parameters
 from cluseq_cli.engines.composition.partition import Terms
@@ -53,6 +54,7 @@ def _search(blank: Model, kind: Kind, pieces: Pieces, job: Job) -> Search:
     corpus, settings, workers = job.corpus, job.settings, job.workers
     sample = np.empty(0, np.int64)
     passes = _PASSES if len(corpus.sequences.symbols) > _SMALL_INPUT else _PASSES_IF_SMALL
+    is_wary = kind.overlaps and not settings.clusters  # a given count is reached by tries that must differ
     search = Search(
         labels=np.empty(0, np.int64),
         threshold=0.0,
@@ -60,7 +62,7 @@ def _search(blank: Model, kind: Kind, pieces: Pieces, job: Job) -> Search:
         parameters=blank.parameters,
         estimator=blank.estimator,
         kind=kind,
-        terms=Terms(kind.separation_at(settings.granularity), pieces.strands, passes),
+        terms=Terms(kind.separation_at(settings.granularity), pieces.strands, passes, is_wary),
         random=np.random.default_rng(settings.seed),
         workers=workers,
     )
@@ -75,7 +77,10 @@ def _search(blank: Model, kind: Kind, pieces: Pieces, job: Job) -> Search:
         readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
         sample, search.profiles = sample[readable], profiles.take(readable)
         search.labels = np.append(search.labels, np.full(len(sample) - len(search.labels), UNCLUSTERED))
-        run_loop(search, STEPS)
+        if enlargement or not is_wary:
+            run_loop(search, STEPS)
+        else:
+            search_and_vote(search)
         if search.size <= clusters_before or not unseen.any():
             break
         unplaced = unplaced[_fit_nowhere(_model_of(blank, search), corpus, unplaced, workers)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.ragged import group
+from cluseq_cli.engines.composition.axes import principal_parts
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, forest_of, score_left_out, score_profiles
@@ -36,6 +37,7 @@ class Terms(NamedTuple):
     separation: float  # in standard deviations: clusters that lie closer merge
     strands: int  # how many times a row counts each of its symbols
     passes: int  # of reassignment after a merge, at most
+    by_axes: bool = False  # seeds follow the principal axes of the rows, and are not dealt at random
 
 
 def score_clusters(
@@ -73,11 +75,14 @@ class Partition:
         random: np.random.Generator,
         workers: Workers,
     ) -> "Partition":
-        """Deal the rows out to `seeds` trees. Chance gives each a leaning, which the passes then amplify."""
+        """Deal the rows out to `seeds` trees. Each has a leaning, which the passes then amplify."""
         seeds = max(min(seeds, profiles.size // _SMALLEST_SEED), min(profiles.size // 2, 2), 1)
-        partition = cls(
-            estimator, profiles, random.permutation(profiles.size) % seeds, terms, random, workers
+        first = (
+            principal_parts(profiles, seeds, random)
+            if terms.by_axes
+            else random.permutation(profiles.size) % seeds
         )
+        partition = cls(estimator, profiles, first, terms, random, workers)
         for _ in range(_EVEN_PASSES):
             # A larger tree predicts everything better, and would swallow the others before they take shape.
             head_starts = partition.scores.sum(axis=0) / profiles.lengths.sum()
@@ -128,6 +133,10 @@ class Partition:
             if not pairs:
                 return
             self._merge(pairs, fewest=1)
+
+    def closest(self) -> float:
+        """Return the least separation between two clusters."""
+        return float(self._compare()[0][np.triu_indices(self.size, 1)].min(initial=np.inf))
 
     def reduce_to(self, count: int, separation: float) -> None:
         """Merge down to `count` clusters, but none that are `separation` apart."""
