@@ -23,9 +23,7 @@ class Layout(StrEnum):
 class Framing(NamedTuple):
     """What one record of a log is."""
 
-    record: re.Pattern[
-        str
-    ]  # from the start of a line to the end of one; it joins none unless one is indented
+    record: re.Pattern[str]  # from the start of a line to the end of one
     exports: bool  # a row of a table, an XML event or an item of a JSON array is one too
 
 

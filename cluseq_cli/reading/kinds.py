@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from cluseq_cli.core.paths import FASTA_EXTENSIONS, extension
 from cluseq_cli.reading.files import TextFile
-from cluseq_cli.reading.json_lines import looks_like_json
+from cluseq_cli.reading.json_lines import is_one_document, looks_like_json
 from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.tables import DelimitedFile
 
@@ -34,9 +34,12 @@ TIMESTAMP = re.compile(
     r"|^\W?(?:\d{4}[-/.]\d\d[-/.]\d\d|\d{6,8}[ T-]\d{6}|1\d{9}|\s*\d+\.\d{6}\]).*[A-Za-z]{3}"
 )
 LEVEL = re.compile(r"\b(?i:trace|debug|info(?:rmation)?|notice|warn(?:ing)?|error|critical|fatal)\b")
+_LOUD_LEVEL = re.compile(r"\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\b|\t(?:debug|info|warn|error)\t")
 # A record of JSON with a message, and with a time or a level.
-_JSON_MESSAGE = re.compile(r'"(?i:msg|message|log|short_message|textPayload|@mt?)" ?:')
-_JSON_STAMP = re.compile(r'"(?i:[\w@.]*time(?:stamp)?|ts|@t|[\w.]*level|lvl|severity|priority|stream)" ?:')
+_JSON_MESSAGE = re.compile(r'"(?i:msg|message|log|short_message|textPayload|@mt?|method)" ?:')
+_JSON_STAMP = re.compile(
+    r'"(?i:[\w@.]*time(?:stamp)?|ts|instant|started_at|@t|[\w.]*level|lvl|severity|priority|stream)" ?:'
+)
 _TRACE = re.compile(r'\n[ \t]++(?:File ".*", line \d|at [\w$.<>/]++ ?\(.*:\d++\))')
 _COLUMN_NAME = re.compile(r"(?:[^\s:]++ ){0,4}[^\s]{0,60}")
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”»)]?\s*$")
@@ -49,6 +52,7 @@ TELLING_LENGTH = 50  # from here on, a single sequence shows its kind
 _UNKNOWN = "-.*?XNxn"
 _NO_BASE = re.compile("[EFILPQefilpq]")  # a third of a protein's letters, and no code of DNA
 _CODE_SHARE = 0.9
+_HEADED_SHARE = 0.01  # of a log's lines
 _EVEN_SHARE = 0.9  # of a table's rows
 _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (Heaps' law)
 
@@ -100,14 +104,7 @@ def strangers(sequences: list[str], of_bases: bool) -> list[int]:
 def line_kind(file: TextFile) -> str:
     """Name the preset for a file of lines."""
     lines = sample_lines(file)
-    unindented = [line for line in lines if not line[0].isspace()]
-    is_json_log = looks_like_json(file) and _JSON_MESSAGE.search(file.head) and _JSON_STAMP.search(file.head)
-    if (
-        has_log_name(file.path)
-        or is_json_log
-        or most_match(TIMESTAMP, unindented)
-        or _TRACE.search(file.head)
-    ):
+    if has_log_name(file.path) or _is_log(file, lines):
         return "log"
     tokens = " ".join(lines).split()
     if not most_match(_TWO_TOKENS, lines) or most_match(_SENTENCE_END, lines):
@@ -116,6 +113,18 @@ def line_kind(file: TextFile) -> str:
     is_small = vocabulary <= min(_VOCABULARY_FACTOR * math.sqrt(len(tokens)), len(tokens) / 2)
     are_codes = sum(bool(_CODE.search(token)) for token in tokens) >= _CODE_SHARE * len(tokens)
     return "events" if is_small or are_codes else "text"
+
+
+def _is_log(file: TextFile, lines: list[str]) -> bool:
+    """Where traces take up most of the lines, the rest must have a level beside their time."""
+    unindented = [line for line in lines if not line[0].isspace()]
+    stamped = list(filter(TIMESTAMP.search, unindented))
+    if 2 * len(stamped) > len(unindented) or _TRACE.search(file.head) or "\n#Fields: " in file.head:
+        return True
+    if sum(bool(_LOUD_LEVEL.search(line)) for line in stamped) > _HEADED_SHARE * len(unindented):
+        return True
+    records = [file.head] if is_one_document(file) else lines
+    return most_match(_JSON_MESSAGE, records) and most_match(_JSON_STAMP, records)
 
 
 def table_in(file: TextFile) -> DelimitedFile | None:

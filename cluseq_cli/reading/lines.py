@@ -4,7 +4,8 @@ import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress, count, repeat
+from operator import contains
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.paths import place
@@ -15,6 +16,7 @@ from cluseq_cli.reading.files import Block, TextFile
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\(B)")
 _LOOKAHEAD = 32  # lines that it may take to see that a line is part of a trace
 _SPACES_ALONE = re.compile(r"\n[^\S\n]++(?=\n)")
+_FRAME = re.compile(r"\n[ \t#]")  # no lines are joined without one
 _BLANK_LINES = re.compile(r"\n\n+")
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ def _whole_records(file: TextFile, record: re.Pattern[str]) -> Iterator[Numbered
     """Hold back the records that the next block may add to. On a slow pipe, that is for one block's time."""
     held = Block(1, "")
     for block in file.blocks():
-        text = _SPACES_ALONE.sub("\n", held.text + without_colours(block.text))
+        text = held.text + without_colours(block.text)
         texts, starts = _split(Block(held.first_line, text), record)
         unsure = (
             max(block.first_line, file.next_line - _LOOKAHEAD)
@@ -51,7 +53,7 @@ def _whole_records(file: TextFile, record: re.Pattern[str]) -> Iterator[Numbered
             else file.next_line - _LOOKAHEAD
         )
         kept = max(bisect_right(starts, unsure) - 1, 0)
-        while block.text and 0 < kept < len(texts) and not texts[kept] and not file.is_slow:
+        while block.text and 0 < kept < len(texts) and not texts[kept].strip() and not file.is_slow:
             kept -= 1  # a trace may go on after blank lines
         held = Block(starts[kept], "\n".join([*texts[kept:], ""]))
         if texts and len(texts[-1]) > limits.LINE_CHARACTERS:
@@ -63,10 +65,10 @@ def _whole_records(file: TextFile, record: re.Pattern[str]) -> Iterator[Numbered
 
 def _split(block: Block, record: re.Pattern[str]) -> tuple[list[str], Sequence[int]]:
     """Return the records and blank lines; and the line on which each starts, and on which the next would."""
-    if "\n " not in block.text and "\n\t" not in block.text:
+    if not _FRAME.search(block.text):
         lines = block.lines()
         return lines, range(block.first_line, block.first_line + len(lines) + 1)
-    texts = [found[1] for found in record.finditer(block.text)]
+    texts = [found[1] for found in record.finditer(_SPACES_ALONE.sub("\n", block.text))]
     return texts, list(accumulate((text.count("\n") + 1 for text in texts), initial=block.first_line))
 
 
@@ -76,7 +78,9 @@ def _filled(file: TextFile, batches: Iterable[Numbered]) -> Iterator[Records]:
     for texts, numbers in batches:
         filled = list(map(str.strip, texts))
         blanks += filled.count("")
-        texts = [_BLANK_LINES.sub("\n", text) if "\n\n" in text else text for text in compress(texts, filled)]
+        texts = list(compress(texts, filled))
+        if any(map(contains, texts, repeat("\n"))):
+            texts = [_BLANK_LINES.sub("\n", text) for text in texts]
         yield line_records(file, texts, list(compress(numbers, filled)))
     if blanks:
         log.info("skipped %s in %s", counted(blanks, "blank line"), place(file.path))

@@ -35,13 +35,17 @@ _LEVEL = (
     rf"|(?<=[ \t|])(?:{_ANY_LEVEL}(?=[:|\t]|  | [-|\[])|(?:info|debug|warn)(?= )))"
 )
 _UP_TO_LEVEL = rf"(?>(?:{_FILL}(?!{_LEVEL})(?:{_GROUP}|{_DOTTED}(?=[ \t|])))*){_FILL}{_LEVEL}"
-_AFTER_LEVEL = (
-    rf"(?>(?:{_GAP}(?:{_GROUP}|\([^()\s]*+\)(?=[ :])|[-*]++(?=[ |])|\*0|<0>(?= [^\W0])|(?:0 )?{_STAMP}"
-    rf"|0(?>(?:[:#]0)*)(?=[:|]| ++[-|\[*])|{_DOTTED}(?:(?::\w++)*?:0|\(0\))?(?=:| ++[-:|\[*])))*){_GAP}"
+_BRACKETED = (
+    rf"{_GROUP}|\([^()\s]*+\)(?=[ :])|[-*]++(?=[ |])|\*0|<0>(?= [^\W0])|(?:0 )?{_STAMP}"
+    r"|0(?>(?:[:#]0)*)(?=[:|]| ++[-|\[*])"
 )
+_LOGGER = rf"{_DOTTED}(?:(?::\w++)*?:0|\(0\))?(?=:| ++[-:|\[*])"
+_UP_TO_LOGGER = rf"{_UP_TO_LEVEL}(?>(?:{_GAP}(?:{_BRACKETED}))*){_GAP}"
+_AFTER_LEVEL = rf"(?>(?:{_GAP}(?:{_BRACKETED}|{_LOGGER}))*){_GAP}"
 _DAY = r"(?:[^\W\d]{2,4}+[.,]? ++){1,2}(?=0,? (?:0 )?0:0:0)"  # a weekday and a month, in any language
-# The fixed fields of RFC 5424; a day; or values, where no time follows them.
+# A container's name; the fixed fields of RFC 5424; a day; or values, where no time follows them.
 _START = (
+    r'(?:[\w.-]++ ++\| (?=\{"))?'
     rf"(?:<0>0 (?:-|0\S*+)(?: \S++){{4}} (?:-|(?>{_GROUP}+))|{_FILL}{_DAY}"
     rf"|(?!{_FILLER}{{0,40}}?0:0:0)(?=(?:<|- )?[01]){_FILL})?{_STAMPS}"
 )
@@ -65,8 +69,8 @@ _EARLY_FORMS = (
     rf"(?=[01]){_FILL}",
 )
 _LATE_FORMS = (
-    *(_TAG, rf"{_DOTTED} ", rf"(?![A-Z][a-z]++ ){_WORD} ++(?={_GROUP})", rf"{_WORD}(?= - )"),
-    *(_COLUMN, r"\([\w -]++\)", "[01] "),
+    *(_TAG, rf"(?:{_DOTTED}|0)(?::0)? ", rf"(?![A-Z][a-z]++ ){_WORD} ++(?={_GROUP})", rf"{_WORD}(?= - )"),
+    *(_COLUMN, r"\([\w -]++\)", "1 "),
 )
 # Lines that start differently are in different formats, each with a header of its own.
 _OPENINGS = ("[01]", r"\[", "<", _DAY, rf"(?!{_DAY})[^01\[<]")
@@ -88,10 +92,10 @@ def header_of(shapes: Sequence[str]) -> re.Pattern[str]:
         before, after = _learnt_fields([(line, 0) for line in filter(re.compile(opening).match, shapes)])
         marks += f"(?>(?P<opening{number}>(?={opening}))?)"
         early += f"(?(opening{number}){before})" if before else ""
-        late += f"(?(opening{number}){after})" if after else ""
+        late += f"(?(opening{number}){after})" if after != _AFTER_LEVEL else ""
     return re.compile(
         rf"\s*+{marks}(?P<envelope>{_START}{early}{_either([_PROCESS], _STAMPS)})"
-        rf"(?:{_UP_TO_LEVEL}{_AFTER_LEVEL}{late})?"
+        rf"(?:{_UP_TO_LOGGER}{late}{_AFTER_LEVEL})?"
     )
 
 
@@ -103,11 +107,12 @@ def _learnt_fields(places: list[Place]) -> tuple[str, str]:
             break
         step = _either([_PROCESS, f"(?!{_UP_TO_LEVEL})(?:{'|'.join(forms)})"], _STAMPS)
         places, early = _moved(places, step), early + step
-    places = _moved(_moved(places, _PROCESS + _STAMPS), _UP_TO_LEVEL + _AFTER_LEVEL, keep_others=False)
+    places = _moved(_moved(places, _PROCESS + _STAMPS), _UP_TO_LOGGER, keep_others=False)
     for _ in range(_ROUNDS):
-        if not (forms := _header_forms(places, _LATE_FORMS)):
+        # A logger that speaks for itself stays at first, to speak for those that do not.
+        if not (forms := _header_forms(places, _LATE_FORMS)) and late:
             break
-        step = _either(forms, _AFTER_LEVEL)
+        step = (_either(forms, "") if forms else "") + _AFTER_LEVEL
         places, late = _moved(places, step), late + step
     return early, late
 

@@ -99,12 +99,15 @@ _METHOD = "(?:GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT)"
 _STATUS_KEY = r"""(?:[sS]tatus(?:_?[cC]ode)?|response_code)"?(?:=|(?<="): ?)"?"""
 _STATUS = r"([1-5]\d\d)\b(?![.:-]\d)"
 MARKERS = (
-    # The status of a request: after it, as a named field, or among the columns of IIS, HAProxy and Gin.
+    # The status of a request: after it, as a named field, or among the columns of HAProxy, Gin, IIS and
+    # uWSGI.
     Marker(
         re.compile(rf'{_METHOD}\b|" 0 [0-]'),
         re.compile(
             rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|{_METHOD} \S++(?: HTTP/[\d.]++)?\\?"?) {_STATUS}(?= |$)'
-            rf"|{_STATUS_KEY}{_STATUS}|/\+?\d++ {_STATUS} \+?\d++ |\| {_STATUS} \|| {_STATUS}(?: \d++){{3}}$"
+            rf"|{_STATUS_KEY}{_STATUS}|/\+?\d++ {_STATUS} \+?\d++ |\| {_STATUS} \|"
+            rf"| {_STATUS}(?: \d++){{3,5}}$"
+            rf"|\(HTTP/[\d.]++ {_STATUS}"
         ),
         most=1,
     ),

@@ -19,11 +19,13 @@ _CHAINED = (
     rf"(?>(?:\n++(?:During handling of the above|The above exception was) .*+\n++{_TRACEBACK}{_RAISED})*)"
 )
 _GOROUTINES = r"(?>(?:(?:\n\[signal .*+)?\n++goroutine \d++ .*+(?>(?:\n\S.*+\n\t\S+\.\w++:\d.*+)*))*)"
+_PHP_FRAMES = r"""(?:\n(?:Stack trace:|\[stacktrace\]))?\n#0 .*+(?>(?:\n#\d++ .*+)*)(?:\n"\} ?(?=\n))?"""
 FRAMING = Framing(
     record=re.compile(
         rf"{_TRACEBACK}{_RAISED}{_CHAINED}"
         rf"|(?=(?:[\w$]++\.)+[A-Z]|\w+Error\b|Exception in thread ).++{_FRAMES}{_CAUSES}"
-        rf"|\S.*+(?>{_INDENTED}*)(?:\n++{_TRACEBACK}{_RAISED}{_CHAINED}|{_JAVA_TRACE}|){_CAUSES}{_GOROUTINES}"
+        rf"|\S.*+(?>(?:{_PHP_FRAMES}|{_INDENTED})*)"
+        rf"(?:\n++{_TRACEBACK}{_RAISED}{_CHAINED}|{_JAVA_TRACE}|){_CAUSES}{_GOROUTINES}"
         rf"|.++"
     ),
     exports=True,

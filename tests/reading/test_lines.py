@@ -59,6 +59,7 @@ WHOLE_RECORDS = [
     PYTHON,
     JAVA,
     'Exception in thread "main" a.Error\n\tat a.B(B.java:3)',
+    "10:00:02 ERROR no\nStack trace:\n#0 /a.php(4): f()\n#1 {main}",
     "10:00:03 INFO still fine",
     "ValueError: named, but with no trace",
     "panic: no\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3",

@@ -136,6 +136,11 @@ def test_each_format_of_a_file_has_its_header():
     assert messages([header + message for header in headers for message in MESSAGES]) == MESSAGES * 3
 
 
+def test_loggers_that_speak_for_themselves_speak_for_the_others():
+    headers = ["10:00:00 INFO shop.db [-] ", "10:00:00 ERROR shop.db ", "10:00:00 INFO shop.web [7] "]
+    assert messages([header + message for header in headers for message in MESSAGES]) == MESSAGES * 3
+
+
 def test_the_header_within_a_record_of_fields_is_learnt():
     lines = [json.dumps({"log": f"10:00:00 north app: {message}\r\n"}) for message in MESSAGES]
     assert messages(lines) == MESSAGES
