@@ -238,6 +238,10 @@ def test_a_dump_of_settings_is_one_cluster(form):
     assert cluster([*lines, "disk is full"]).clustering.sizes().tolist() == [26, 1]
 
 
+def test_a_dump_may_have_colons_after_dotted_names():
+    assert set(templates([f"Options.{a}x: {a}y" for a in ascii_lowercase])) == {"<*>: <*>"}
+
+
 @pytest.mark.parametrize(
     "values",
     [

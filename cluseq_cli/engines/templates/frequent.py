@@ -23,6 +23,10 @@ def with_dumps(
     is_last = (np.bincount(owner[signs])[owner[signs]] == 1) & (after[signs] <= 2)
     signs = signs[(rank_in_run(owner[signs]) == 0) & (is_spaced | is_last) & (column[signs] > 0)]
     signs = signs[lexicon.weight[symbols[signs - 1]] > 0]
+    colons = messages.offsets[:-1][messages.lengths == 3] + 1  # a dotted name, a colon and one word
+    colons = colons[np.array([token == ": " for token in alphabet])[symbols[colons]]]
+    colons = colons[lexicon.weight[symbols[colons - 1]] == lexicon.cues.name_weight]
+    signs = np.append(signs, colons)
     _, opening = distinct(symbols[sign - column[sign] : sign - 1].tobytes() for sign in signs.tolist())
     names, name = np.unique(opening << 32 | symbols[signs - 1], return_inverse=True)
     records = np.bincount(name, weights[owner[signs]]).astype(np.int64)
@@ -32,7 +36,9 @@ def with_dumps(
         return messages
     symbols, ends = symbols.copy(), messages.offsets[1:].copy()
     symbols[signs - 1] = SLOT
-    signs = signs[after[signs] > 0]
+    is_colon = np.isin(signs, colons)
+    symbols[signs[is_colon] + 1] = SLOT
+    signs = signs[(after[signs] > 0) & ~is_colon]
     symbols[signs + 1], ends[owner[signs]] = lexicon.roles.phrase.argmax(), signs + 2
     kept = np.arange(len(symbols)) < ends[owner]
     return Sequences(symbols[kept], offsets_of(kept)[messages.offsets])
