@@ -6,7 +6,7 @@ from cluseq_cli.engines.templates.evidence import Cues, PhraseRoles
 from cluseq_cli.tokenizing.log_messages import PHRASE
 from cluseq_cli.tokenizing.log_patterns import KIND_KEY
 
-_NAME = re.compile(r"[^.@/]+[.@/].*(?<!Exception)(?<!Error)")
+_NAME = re.compile(r"[^.@/]+[.@/].*(?<!Exception)(?<!Error)|[a-z]+[-_][a-z_-]+")
 _STATE = re.compile(
     r"[A-Z_]+|.{2,}(?:ed|ing|ly|ful|able)|.*(?:Exception|Error)|(?i:not?|ok|on|off|in|out|up|down)"
 )
