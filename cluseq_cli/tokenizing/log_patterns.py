@@ -42,7 +42,7 @@ _STRUCTURE = (
 )
 _QUOTED_NAME = r"""(?:(?<=[^:,{] ")|(?<=^"))(?:[^"\s]*+|(?=[\[{0])[^"]*+)(?="(?!\w))"""
 _WORDY_VALUE = re.compile(
-    rf"""(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME})|"""
+    rf"""(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME}|(?<= \[)(?=\](?!\w)))|"""
     rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
@@ -57,7 +57,8 @@ _RUN = re.compile(
     rf"(?:<(?=0 ))?{_ITEM}(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
 )
 # A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
-_QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))")
+# The last bracket goes too, as a long record is cut before it.
+_QUALIFIER = re.compile(r"(?<=0)[:|][a-z]++(?=[ |](?:\(?0|<))|(?<=0)[)\]}]$")
 # A structured logger writes a sentence and then its fields, of which all but the first may be optional.
 _ATTACHED_FIELDS = re.compile(
     r"""([^={;]*?[\w.:] (?:[\w.-]++=[^\s,]*+|\{ ?"\w++": ?[^,{}]++))"""
