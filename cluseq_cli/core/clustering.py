@@ -41,6 +41,17 @@ class Clustering:
         record, cluster, score = self.record[chosen], self.cluster[chosen], self.score[chosen]
         return replace(self, record=record, cluster=cluster, score=score, segment=segment)
 
+    def with_rows(self, more: "Clustering") -> "Clustering":
+        """Add rows for the same records and clusters. They rank below a record's own."""
+        record, cluster = np.append(self.record, more.record), np.append(self.cluster, more.cluster)
+        segment = (
+            None if self.segment is None or more.segment is None else np.vstack((self.segment, more.segment))
+        )
+        joined = replace(
+            self, record=record, cluster=cluster, score=np.append(self.score, more.score), segment=segment
+        )
+        return joined.rows(np.argsort(joined.record, kind="stable"))
+
     def best_first(self) -> "Clustering":
         """Put unordered rows in order, by their scores."""
         return self.rows(np.lexsort((self.cluster, -self.score, self.record)))

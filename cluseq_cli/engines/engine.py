@@ -35,7 +35,7 @@ class Job:
 
     @cached_property
     def abundances(self) -> np.ndarray:
-        """How many reads each sequence stands for: its copies, each counted as its header's `;size=N` says."""
+        """For each sequence: its copies, each counted as often as a `;size=N` in its header says."""
         if not any("size=" in header for header in self.headers):
             return self.corpus.weights
         sizes = [max(int(found[1]), 1) if (found := _SIZE.search(header)) else 1 for header in self.headers]

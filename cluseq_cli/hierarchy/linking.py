@@ -8,6 +8,8 @@ from cluseq_cli.hierarchy.tree import Hierarchy
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import set_bits
 
+_STRAY_SHARE = 0.2  # of the marks; among hundreds of genomes, some have any gene twice or in pieces
+
 
 class Graph(NamedTuple):
     """Weighted pairs of leaves. The weights of a pair that is listed twice add up."""
@@ -21,7 +23,7 @@ def link(graph: Graph, masses: np.ndarray, least: float = 0.0, marks: np.ndarray
     """Merge clusters by the weight between them over the product of their masses, while that is over `least`.
 
     With masses of 1 this is the mean weight of their pairs. `marks` has a row of bits for each leaf: two
-    clusters that share a mark stay apart, unless neither has any other.
+    clusters that share marks stay apart, unless neither has any other.
     """
     count = len(masses)
     ends = np.column_stack((graph.second, graph.first)).ravel().astype(np.int64)  # two rows for each pair
@@ -43,11 +45,12 @@ def _root(parent: np.ndarray, leaf: int) -> int:
 
 @inner
 def _clash(marks: np.ndarray, one: int, other: int) -> bool:
-    shared, in_all = np.uint64(0), np.uint64(0)
+    shared = in_one = in_other = np.int64(0)
     for word in range(marks.shape[1]):
-        shared |= marks[one, word] & marks[other, word]
-        in_all += set_bits(marks[one, word] | marks[other, word])
-    return bool(shared != 0 and in_all > 1)
+        shared += np.int64(set_bits(marks[one, word] & marks[other, word]))
+        in_one += np.int64(set_bits(marks[one, word]))
+        in_other += np.int64(set_bits(marks[other, word]))
+    return bool(shared > _STRAY_SHARE * min(in_one, in_other) and max(in_one, in_other) > 1)
 
 
 @kernel

@@ -11,6 +11,8 @@ from typing import Any
 from cluseq_cli.model.plain import require
 
 _STATED = "?"  # stands for a value that the old file states itself
+_CAUTION_SHARE = 0.98  # of its caution applied to a family of a few seeds, and hardly less to a large one
+_SELF_EVIDENCE = 1.35  # for each letter of a protein or a gene; closeness was a share of that
 
 
 def migrated(header: dict[str, Any]) -> dict[str, Any]:
@@ -40,6 +42,9 @@ def _spelt_out(header: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any
     if {name for name, value in stated.items() if value == _STATED} != header["rule"].keys():
         raise KeyError
     stated |= header["rule"]
+    if "caution" in stated:
+        stated["floor"] += _CAUTION_SHARE * stated.pop("caution")
+        stated["per_letter"] = _SELF_EVIDENCE * stated.pop("closeness")
     parameters = implied["parameters"] | header["parameters"]
     return {"format": 2, "preset": preset, "tokens": tokens, "parameters": parameters, "rule": rule}
 

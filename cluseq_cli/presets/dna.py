@@ -13,8 +13,9 @@ from cluseq_cli.engines.engine import Engine, Job
 from cluseq_cli.engines.homology.engine import Homology
 from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.masking import Masking
-from cluseq_cli.engines.homology.parameters import Residues
+from cluseq_cli.engines.homology.parameters import Demand, Residues, Stage
 from cluseq_cli.engines.homology.probe import holds_gene_families
+from cluseq_cli.engines.homology.tags import Tags
 from cluseq_cli.engines.homology.words import Wording
 from cluseq_cli.engines.identity.engine import Identity
 from cluseq_cli.engines.identity.parameters import Effort
@@ -29,6 +30,9 @@ _TREE = TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), back
 _FAR = Search(
     crowding=4, stride=1, glance=4, plain_score=110, flank_matches=11, shortlist=24, least_score=34, hits=4
 )
+_COPIES = Search(
+    crowding=1, stride=10, glance=10, plain_score=0, flank_matches=14, shortlist=2, least_score=60, hits=1
+)
 _GENES = Homology(
     tree=_TREE,
     residues=Residues(
@@ -37,12 +41,16 @@ _GENES = Homology(
         gaps=(7, 2),
         nats_per_point=0.625,
         chance_factor=0.41,
+        ungapped_nats=0.634,
         wording=Wording(tuple(range(len(ALPHABET))), variety=4),
     ),
     near=Search(
         crowding=1, stride=4, glance=4, plain_score=0, flank_matches=13, shortlist=6, least_score=80, hits=2
     ),
-    far=_FAR,
+    tags=Tags(length=16, reach=70),
+    copies=_COPIES,
+    normal=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
+    coarse=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
     placing=_FAR._replace(shortlist=16, hits=3),
 )
 _FRAGMENTS = Rule(

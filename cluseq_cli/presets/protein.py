@@ -4,7 +4,8 @@ from cluseq_cli.core.records import Layout
 from cluseq_cli.engines.homology.engine import Homology
 from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.masking import Masking
-from cluseq_cli.engines.homology.parameters import Residues
+from cluseq_cli.engines.homology.parameters import Demand, Residues, Stage
+from cluseq_cli.engines.homology.tags import Tags
 from cluseq_cli.engines.homology.words import Wording
 from cluseq_cli.engines.identity.engine import Identity
 from cluseq_cli.engines.identity.parameters import Effort
@@ -28,6 +29,9 @@ _FAR = Search(
     crowding=64, stride=1, glance=4, plain_score=110, flank_matches=7, shortlist=24, least_score=42, hits=4
 )
 _BLOSUM62 = tuple(map(tuple, blosum62(ALPHABET).tolist()))
+_COPIES = Search(
+    crowding=1, stride=10, glance=10, plain_score=0, flank_matches=12, shortlist=2, least_score=60, hits=1
+)
 
 PRESET = Preset(
     name="protein",
@@ -41,6 +45,7 @@ PRESET = Preset(
             gaps=(12, 1),
             nats_per_point=0.267,
             chance_factor=0.041,
+            ungapped_nats=0.3176,
             wording=Wording(tuple(_TREE.class_of_each(ALPHABET).tolist()), variety=7.3),
         ),
         near=Search(
@@ -53,7 +58,25 @@ PRESET = Preset(
             least_score=60,
             hits=2,
         ),
-        far=_FAR,
+        tags=Tags(length=10, reach=30),
+        copies=_COPIES,
+        normal=Stage(
+            search=_FAR,
+            last_search=_FAR._replace(glance=1, flank_matches=5, shortlist=512, hits=2),
+            demand=Demand(floor=0.6, pair=4.5, least=0.9, per_letter=0.04, domain_length=120),
+            crowding=28.0,
+            motif_evidence=2.0,
+        ),
+        # This search lets through many hits of chance, as those of remote relatives look no better.
+        coarse=Stage(
+            search=_FAR._replace(glance=1, flank_matches=6, shortlist=128, least_score=34, hits=12),
+            last_search=None,
+            demand=Demand(floor=0.45, pair=2.8, least=0.5, per_letter=0.008, core_quantile=0.5),
+            crowding=3.0,
+            bias_curve=8.0,
+            partners=3,
+            askers=20,
+        ),
         placing=_FAR._replace(crowding=32, shortlist=16, least_score=38, hits=3),
     ),
     identity=Identity(

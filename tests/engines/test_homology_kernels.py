@@ -1,6 +1,7 @@
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 from families import family, mutated, random_sequence
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import brentq
 
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import offsets_of
@@ -73,7 +75,7 @@ def test_a_hit_scores_its_votes_and_its_alignment_without_gaps(seed):
     rng = random.Random(seed)
     target = random_sequence(rng, 45)
     query = "".join(letter if rng.random() < 0.85 else random_sequence(rng, 1) for letter in target)
-    search = PRESET.engine.far._replace(glance=1, flank_matches=9, least_score=1)
+    search = PRESET.engine.normal.search._replace(glance=1, flank_matches=9, least_score=1)
     index = COMPARER.index(sequences_of([random_sequence(rng, 60), target]), search)
     hits = COMPARER.hits(index, sequences_of([query]), np.array([0]), (np.array([-1]), np.arange(2)))
     steps = [BLOSUM[one][other] for one, other in zip(query, target, strict=True)]
@@ -88,7 +90,7 @@ def test_hits_are_the_best_of_each_other_group(monkeypatch, fits_32_bits):
     rng = random.Random(0)
     query = random_sequence(rng, 300)
     relatives = [mutated(rng, query, rate) for rate in (0.3, 0.01, 0.4, 0.05, 0.2)]
-    search = PRESET.engine.far
+    search = PRESET.engine.normal.search
 
     def hits(search):
         index = COMPARER.index(sequences_of(relatives), search)
@@ -113,11 +115,34 @@ def test_evidence_is_the_log_e_value_less_that_of_the_reverse(rate):
         0.267 * score - by_chance - max(0.267 * aligner.score(longer, shorter[:end][::-1]) - by_chance, 0)
     )
     pair = sequences_of([longer, shorter])
-    assert COMPARER.evidence((pair, np.array([0])), (pair, np.array([1])), np.inf) == pytest.approx(
-        [expected]
-    )
+    plain = replace(COMPARER, residues=replace(COMPARER.residues, ungapped_nats=0.0))
+    assert plain.evidence((pair, np.array([0])), (pair, np.array([1])), np.inf) == pytest.approx([expected])
 
 
 def test_a_repeat_gives_no_evidence():
     pair = sequences_of(["LEKAKE" * 18, "LEKAKE" * 25])
     assert COMPARER.evidence((pair, np.array([0])), (pair, np.array([1])), 60.0)[0] < 5
+
+
+def test_a_point_is_worth_what_the_pairs_composition_makes_it():
+    rng = random.Random(0)
+    first = random_sequence(rng, 400, "".join(ALPHABET[1:]) + "KKNNII")
+    second = mutated(rng, first, 0.2, "".join(ALPHABET[1:]) + "KKNNII")
+    scores = np.array([[BLOSUM[one][other] for other in second] for one in first])
+    factor = brentq(lambda nats: np.exp(nats * scores).mean() - 1, 0.1, 1) / 0.3176
+    pair, by_chance = sequences_of([first, second]), math.log(0.041 * len(first) * len(second))
+    adjusted, plain = (
+        Comparer(
+            replace(COMPARER.residues, ungapped_nats=nats, bias_curve=0.0, reverses=False), Workers(1)
+        ).evidence((pair, np.array([0])), (pair, np.array([1])), np.inf)[0]
+        + by_chance
+        for nats in (0.3176, 0.0)
+    )
+    assert factor < 0.9 and adjusted / plain == pytest.approx(factor, abs=0.06)
+
+
+def test_the_span_is_that_of_the_best_alignment():
+    rng = random.Random(1)
+    shared = random_sequence(rng, 50)
+    pair = sequences_of(["W" * 30 + shared + "W" * 9, "G" * 70 + shared + "G" * 20])
+    assert COMPARER.span(pair.at(0), pair.at(1)) == 50

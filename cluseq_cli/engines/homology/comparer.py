@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.core.ragged import batches_by_cost, sums_of_rows
 from cluseq_cli.engines.homology.index import Hits, Index, Search, find_hits
 from cluseq_cli.engines.homology.parameters import Residues
 from cluseq_cli.engines.homology.words import word_table
 from cluseq_cli.measures.aligner import Scoring, align, prepare, scoring
-from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.workers import Workers
 
 _BATCH_CELLS = 1.5e7
@@ -50,34 +50,60 @@ class Comparer:
 
     def self_evidence(self, sequences: Sequences) -> np.ndarray:
         """Return about the evidence that each sequence has with a copy of itself."""
-        points = np.maximum(self.substitution.diagonal(), 0)
-        sums = [points[sequences.at(index)].sum() for index in range(sequences.size)]
-        return self.residues.nats_per_point * np.maximum(sums, 1)
+        return self.residues.nats_per_point * np.maximum(self.self_scores(sequences), 1)
+
+    def self_scores(self, sequences: Sequences) -> np.ndarray:
+        points = np.maximum(self.substitution.diagonal(), 0).astype(np.int8)
+        return sums_of_rows(points[sequences.symbols], sequences.offsets)
 
     def evidence(
-        self, first: tuple[Sequences, np.ndarray], second: tuple[Sequences, np.ndarray], enough: float
+        self,
+        first: tuple[Sequences, np.ndarray],
+        second: tuple[Sequences, np.ndarray],
+        enough: np.ndarray | float,
     ) -> np.ndarray:
         """Align chosen sequences pair by pair, and return their evidence of kinship, up to `enough`."""
         rows, columns = first[0].lengths[first[1]], second[0].lengths[second[1]]
         cells = np.minimum((rows + _COLUMN_OVERHEAD) * columns, _MOST_CELLS)
-        statistics = (self.residues.nats_per_point, self.residues.chance_factor, float(enough))
-        shared = (self.rules, statistics, first[0], second[0], np.column_stack((first[1], second[1])))
+        residues = self.residues
+        statistics = residues.nats_per_point, residues.chance_factor, residues.bias_curve, residues.reverses
+        points = self.residues.ungapped_nats * self.substitution[1:, 1:]
+        odds = np.exp(points), points * np.exp(points)
+        shared = (
+            self.rules,
+            statistics,
+            odds,
+            first[0],
+            second[0],
+            np.column_stack((first[1], second[1])),
+            np.full(len(rows), enough, float),
+        )
         found = self.workers.map(_evidence, shared, batches_by_cost(cells, _BATCH_CELLS), "aligning")
         return np.concatenate([np.empty(0), *found])
+
+    def span(self, query: np.ndarray, target: np.ndarray) -> int:
+        """Count the symbols of `target` in the best alignment.
+
+        Aligned back from its end, it shows its start.
+        """
+        score, end = align(self.rules, prepare(self.rules, query), target, 1, self.rules.limit)
+        return align(self.rules, prepare(self.rules, query[::-1].copy()), target[:end], -1, score - 1)[1]
 
 
 @kernel
 def _evidence(
     rules: Scoring,
-    statistics: tuple[float, float, float],
+    statistics: tuple[float, float, float, bool],
+    odds: tuple[np.ndarray, np.ndarray],
     firsts: Sequences,
     seconds: Sequences,
     pairs: np.ndarray,
+    enough: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
-    """Whatever a sequence also scores when read backwards comes from repeats or bias, and is taken off."""
-    nats_per_point, chance_factor, enough = statistics
+    nats_per_point, chance_factor, bias_curve, reverses = statistics
     found = np.empty(batch[1] - batch[0])
+    counts = np.empty((2, len(odds[0]) + 1), np.int64)
     for row in range(len(found)):
         first, second = pairs[batch[0] + row, 0], pairs[batch[0] + row, 1]
         query = firsts.symbols[firsts.offsets[first] : firsts.offsets[first + 1]]
@@ -87,11 +113,35 @@ def _evidence(
         if len(query) > _LONGEST_QUERY:
             query, target = target[: max(_MOST_CELLS // len(query), _LEAST_PIECE)], query
         by_chance = np.log(max(chance_factor * len(query) * len(target), 1.0))
-        points = np.int64(min((enough + by_chance) / nats_per_point, _HIGHEST_SCORE))
+        bias = _bias(odds, query, target, counts)
+        nats = nats_per_point * max(1 - bias - bias_curve * bias**2, 0.5)
+        points = np.int64(min((enough[batch[0] + row] + by_chance) / nats, _HIGHEST_SCORE))
         prepared = prepare(rules, query)
         score, taken = align(rules, prepared, target, np.int64(1), points)
-        found[row] = nats_per_point * score - by_chance
-        if found[row] > 0:
+        found[row] = nats * score - by_chance
+        if found[row] > 0 and reverses:
             backwards = align(rules, prepared, target[:taken], np.int64(-1), points)[0]
-            found[row] -= max(nats_per_point * backwards - by_chance, 0.0)
+            found[row] -= max(nats * backwards - by_chance, 0.0)
     return found
+
+
+@inner
+def _bias(
+    odds: tuple[np.ndarray, np.ndarray], one: np.ndarray, other: np.ndarray, counts: np.ndarray
+) -> float:
+    """Return the share by which these two compositions lower lambda, from one step of Newton's method."""
+    for symbol in range(counts.shape[1]):
+        counts[0, symbol] = counts[1, symbol] = 0
+    for symbol in one:
+        counts[0, symbol] += 1
+    for symbol in other:
+        counts[1, symbol] += 1
+    mean = slope = 0.0
+    for first in range(len(odds[0])):
+        row_mean = row_slope = 0.0
+        for second in range(len(odds[0])):
+            row_mean += odds[0][first, second] * counts[1, second + 1]
+            row_slope += odds[1][first, second] * counts[1, second + 1]
+        mean, slope = mean + counts[0, first + 1] * row_mean, slope + counts[0, first + 1] * row_slope
+    pairs = (len(one) - counts[0, UNKNOWN]) * (len(other) - counts[1, UNKNOWN])
+    return np.log(mean / pairs) * mean / slope if mean > pairs and slope > 0 else 0.0

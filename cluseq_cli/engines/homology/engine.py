@@ -1,118 +1,172 @@
 """Trees gather near copies around seeds, and alignments merge the seeds into families."""
 
+import logging
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
-from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.ragged import rank_in_run
-from cluseq_cli.engines.engine import FlatEngine, Job
-from cluseq_cli.engines.homology import parameters as tuned
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.corpus import UNKNOWN, distinct
+from cluseq_cli.core.ragged import rank_in_run, sums_of_rows
+from cluseq_cli.engines.engine import Engine, Found, Job
 from cluseq_cli.engines.homology.comparer import Comparer
+from cluseq_cli.engines.homology.copies import containers
 from cluseq_cli.engines.homology.growth import seed_of_each
 from cluseq_cli.engines.homology.index import Search
-from cluseq_cli.engines.homology.linkage import Judging
+from cluseq_cli.engines.homology.linkage import Groups, Judging
 from cluseq_cli.engines.homology.masking import masked
-from cluseq_cli.engines.homology.merging import merge_seeds
+from cluseq_cli.engines.homology.merging import FIRST_STAGES
+from cluseq_cli.engines.homology.orthologues import LEAST_CLOSENESS, split_families
+from cluseq_cli.engines.homology.parameters import SPARE_LENGTH, Demand, Residues, Stage
+from cluseq_cli.engines.homology.relatives import Relatives
 from cluseq_cli.engines.homology.rule import Rule
+from cluseq_cli.engines.homology.tags import Tags
+from cluseq_cli.engines.levels import Levels
+from cluseq_cli.hierarchy.tree import Hierarchy
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.tokenizing import dna
 
+_MOST_REPRESENTATIVES = 400  # of a cluster, in a model
+_SELF_EVIDENCE = 1.35  # for each letter, about
+_FEWEST_LETTERS = 7  # copies of anything shorter are no cluster
+_LUCK_OF_QUERIES = 3000  # a small model, too, is asked about many records
 
-@dataclass(frozen=True)
-class _Grown:
-    """A corpus after the first run of the loop. Where both strands count, each is a sequence of its own."""
-
-    blank: Model
-    comparer: Comparer
-    strands: int  # sequence i of the corpus is strands * i here, with its other strand next
-    sequences: Sequences
-    seed_of: np.ndarray
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Homology(FlatEngine):
+class Homology(Engine):
     tree: TreeParameters
-    residues: tuned.Residues
-    near: Search  # for near copies
-    far: Search  # for any relative
+    residues: Residues
+    tags: Tags
+    copies: Search  # for the sequence that another is a part of
+    near: Search  # for close relatives
+    normal: Stage
+    coarse: Stage
     placing: Search  # for the families of a model
 
-    def learn(self, job: Job) -> Model:
-        corpus, settings, workers = job.corpus, job.settings, job.workers
-        grown = self._grow(job)
-        seeds, seed = np.unique(grown.seed_of, return_inverse=True)
-        rule = tuned.STRICTNESS[settings.granularity]
-        family = merge_seeds(grown.sequences.take(seeds), np.bincount(seed), rule, grown.comparer, self.far)
-        demand = rule.demand_among(np.bincount(family[seed]))
-        if grown.strands == 2:
-            family = _united(len(seeds), *family[seed].reshape(-1, 2).T)[family]
-
-        def model_of(kept: np.ndarray) -> Model:
-            members = Members.from_labels(without_gaps(np.where(kept[family], family, UNCLUSTERED)))
-            members = members._replace(sequence=seeds[members.sequence])
-            return self._model(grown, members, members, demand)
-
-        family_of = family[seed[:: grown.strands]]
-        kept = np.bincount(family_of, minlength=len(seeds)) >= self.smallest_cluster
-        model = model_of(kept)
-        # A stray that would be placed in a family goes there with its copies, and founds no cluster with
-        # them.
-        copied = np.flatnonzero(~kept[family_of] & (corpus.weights >= self.smallest_cluster))
-        if not len(copied):
-            return model
-        homeless = copied[model.rule.place(model, corpus.take(copied), workers).labels() == UNCLUSTERED]
-        kept[family_of[homeless]] = True
-        return model_of(kept) if len(homeless) else model
+    def find(self, job: Job) -> Found:
+        kin, tags = self.relatives(job)
+        levels = _Levels(self, job, kin)
+        labels = levels.chosen(job.settings)
+        members = Members.from_labels(labels).on_strands(kin.strands)
+        rule = self.rule(kin, tags, kin.merging.demand)
+        if job.settings.granularity == "fine":
+            closeness = LEAST_CLOSENESS * _SELF_EVIDENCE
+            rule = replace(rule, demand=rule.demand._replace(per_letter=closeness, domain_length=0))
+        model = job.capped(self.model(job, kin, rule, _unlike(members, kin), _unlike(members, kin)))
+        return Found(model, _scored(model, job, kin, labels), levels.all(job.settings))
 
     def train(self, job: Job, members: Members) -> Model:
-        grown = self._grow(job)
-        sizes = np.bincount(members.tree)
-        members = members.on_strands(grown.strands)
-        _, unlike = np.unique(
-            grown.seed_of[members.sequence] * members.tree_count + members.tree, return_index=True
-        )
-        representatives = Members(members.sequence[unlike], members.tree[unlike], members.tree_count)
-        return self._model(grown, members, representatives, tuned.STRICTNESS["normal"].demand_among(sizes))
+        kin, tags = self.relatives(job)
+        rule = self.rule(kin, tags, self.normal.demand_among(np.bincount(members.tree)))
+        members = members.on_strands(kin.strands)
+        return self.model(job, kin, rule, members, _unlike(members, kin))
 
-    def _grow(self, job: Job) -> _Grown:
-        corpus, residues, workers = job.corpus, self.residues, job.workers
-        comparer = Comparer(residues, workers)
-        strands = job.tokenizer.strands
-        sequences = dna.on_strands(masked(corpus.sequences, residues.masking, workers), strands)
-        background = background_of(sequences, len(corpus.alphabet))
-        seed_of = seed_of_each(
-            sequences, self.tree.estimator(corpus.alphabet, background), comparer, self.near
-        )
-        parameters = self.tree.changed(job.settings.tree, corpus.alphabet)
-        blank = job.blank_model(self._rule(tuned.STRICTNESS["normal"].demand), background, parameters)
-        return _Grown(blank, comparer, strands, sequences, seed_of)
+    def relatives(self, job: Job) -> tuple[Relatives, Tags]:
+        comparer, alphabet = Comparer(self.residues, job.workers), job.corpus.alphabet
+        whole = dna.on_strands(job.corpus.sequences, job.tokenizer.strands)
+        tags = self.tags.learnt(whole, comparer)
+        whole = tags.hidden_in(whole, len(alphabet))
+        sequences = masked(whole, self.residues.masking, job.workers)
+        copy_of, part_of = containers(whole, comparer, self.copies)
+        outer, container = np.unique(copy_of, return_inverse=True)
+        unlike = sequences.take(outer)
+        estimator = self.tree.estimator(alphabet, background_of(unlike, len(alphabet)))
+        seeds, seed = np.unique(seed_of_each(unlike, estimator, comparer, self.near), return_inverse=True)
+        return Relatives(
+            comparer, job.tokenizer.strands, sequences, outer[seeds], seed[container], part_of, self.normal
+        ), tags
 
-    def _model(
-        self, grown: _Grown, members: Members, representatives: Members, demand: tuned.Demand
-    ) -> Model:
-        forest = count_forest(grown.blank.estimator, grown.sequences, members, grown.comparer.workers)
-        model = replace(grown.blank, rule=self._rule(demand)).with_trees(forest, demand.between(1, 1))
-        order = np.argsort(representatives.tree, kind="stable")
-        chosen = np.sort(order[rank_in_run(representatives.tree[order]) < tuned.MOST_REPRESENTATIVES])
-        sequences = grown.sequences.take(representatives.sequence[chosen])
-        return model.with_representatives(sequences, representatives.tree[chosen])
-
-    def _rule(self, demand: tuned.Demand) -> Rule:
-        judging = Judging(tuned.FIRST_STAGES)
+    def rule(self, kin: Relatives, tags: Tags, demand: Demand) -> Rule:
+        luck = float(np.log(max(len(kin.seeds), _LUCK_OF_QUERIES)))
         return Rule(
-            self.residues, self.placing, self.near.least_score, demand, judging, 2.0, tuned.SPARE_LENGTH
+            residues=self.residues,
+            tags=tags,
+            search=self.placing,
+            plain_hit=self.near.least_score,
+            demand=demand._replace(pair=demand.pair + luck, per_letter=0.0),
+            judging=Judging(FIRST_STAGES),
+        )
+
+    def model(
+        self, job: Job, kin: Relatives, rule: Rule, members: Members, representatives: Members
+    ) -> Model:
+        alphabet = job.corpus.alphabet
+        background = background_of(kin.masked, len(alphabet))
+        model = job.blank_model(rule, background, self.tree.changed(job.settings.tree, alphabet))
+        forest = count_forest(model.estimator, kin.masked, members, job.workers)
+        order = np.argsort(representatives.tree, kind="stable")
+        chosen = np.sort(order[rank_in_run(representatives.tree[order]) < _MOST_REPRESENTATIVES])
+        return model.with_trees(forest, self.normal.demand.floor + rule.demand.pair).with_representatives(
+            kin.masked.take(representatives.sequence[chosen]), representatives.tree[chosen]
         )
 
 
-def _united(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Give one number to all the families that the pairs connect."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+class _Levels(Levels):
+    def __init__(self, engine: Homology, job: Job, kin: Relatives) -> None:
+        symbols, offsets = job.corpus.sequences
+        super().__init__(
+            job.corpus.weights * (sums_of_rows(symbols != UNKNOWN, offsets) >= _FEWEST_LETTERS),
+            engine.smallest_cluster,
+        )
+        self._engine, self._job, self._kin = engine, job, kin
 
-    links = coo_array((np.ones(len(first)), (first, second)), (count, count))
-    return connected_components(links, directed=False)[1]
+    def labels(self, granularity: str) -> np.ndarray:
+        if granularity == "fine":
+            return self._inside[0].labels()
+        if granularity == "coarse":
+            return Hierarchy.stacked([Hierarchy.flat(self._kin.families), self._above]).labels()
+        return self._kin.families
+
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy.stacked([*self._inside, self._above])
+
+    @cached_property
+    def _inside(self) -> tuple[Hierarchy, Hierarchy]:
+        kin, corpus = self._kin, self._job.corpus
+        names, genome = distinct(self._job.sources)
+        genomes = np.zeros((len(corpus), (len(names) + 63) // 64 if len(names) > 1 else 0), np.uint64)
+        if len(names) > 1:
+            log.info(
+                "taking each of the %s inputs as one genome, to find groups of orthologues", f"{len(names):,}"
+            )
+            np.bitwise_or.at(
+                genomes, (corpus.sequence_of, genome // 64), np.uint64(1) << (genome % 64).astype(np.uint64)
+            )
+        return split_families(corpus.sequences, kin.families, genomes, kin.comparer, kin.stage.search)
+
+    @cached_property
+    def _above(self) -> Hierarchy:
+        return self._kin.above_families(self._engine.coarse)
+
+
+def _unlike(members: Members, kin: Relatives) -> Members:
+    """Keep one member for each seed in each tree: the seed itself, if it is there."""
+    seed = kin.seed_of[members.sequence]
+    order = np.argsort(kin.seeds[seed] != members.sequence, kind="stable")
+    rows = order[np.unique((seed * members.tree_count + members.tree)[order], return_index=True)[1]]
+    return Members(members.sequence[rows], members.tree[rows], members.tree_count)
+
+
+def _scored(model: Model, job: Job, kin: Relatives, labels: np.ndarray) -> Clustering:
+    """Score the members. One with room for a second domain is also in any other family that would take it."""
+    members, lengths = np.flatnonzero(labels != UNCLUSTERED), job.corpus.sequences.lengths
+    own = model.score_pairs(kin.masked, members * kin.strands, labels[members], job.workers)
+    own = replace(own, record_count=len(labels), record=members)
+    usual = Groups.of(labels[members], len(model.names)).core_lengths(lengths[members], 0.5)
+    long = members[lengths[members] > usual[own.cluster] + SPARE_LENGTH]
+    if not len(long):
+        return own
+    family_of = np.zeros(len(model.names), np.int64)
+    family_of[own.cluster] = kin.families[members]
+    others = model.rule.place(model, job.corpus.take(long), job.workers)
+    others = replace(others, record=long[others.record])
+    is_new = (others.cluster != labels[others.record]) & (
+        family_of[others.cluster] != kin.families[others.record]
+    )
+    return own.with_rows(others.rows(is_new))

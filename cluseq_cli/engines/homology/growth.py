@@ -1,4 +1,4 @@
-"""The first run of the loop: each sequence becomes a seed, or joins the tree of a seed much like it."""
+"""Each sequence becomes a seed, or joins the tree of a seed much like it. Only the seeds need aligning."""
 
 from dataclasses import dataclass, field
 
@@ -16,6 +16,11 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.scoring import score_pairs
 
+_FIRST_SAMPLES = 256
+_SAMPLE_GROWTH = 4
+_JOINING_EVIDENCE = 14.0  # a tree's log similarity, less the log of the length
+_JOINING_COVER = 0.5  # of the longer of the two
+
 
 @dataclass
 class Growth(State):
@@ -25,13 +30,13 @@ class Growth(State):
     estimator: Estimator
     comparer: Comparer
     near: Search
-    sample_size: int = tuned.FIRST_SAMPLES
+    sample_size: int = _FIRST_SAMPLES
     new_seeds: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
 
 def seed_of_each(sequences: Sequences, estimator: Estimator, comparer: Comparer, near: Search) -> np.ndarray:
     state = Growth(
-        np.full(sequences.size, UNCLUSTERED), tuned.JOINING_EVIDENCE, sequences, estimator, comparer, near
+        np.full(sequences.size, UNCLUSTERED), _JOINING_EVIDENCE, sequences, estimator, comparer, near
     )
     run_loop(state, Steps(rounds=sequences.size, seed=_seed, reassign=_reassign))
     return state.labels
@@ -40,7 +45,7 @@ def seed_of_each(sequences: Sequences, estimator: Estimator, comparer: Comparer,
 def _seed(state: Growth) -> None:
     """Sample the unclustered sequences, and make a seed of each that is unlike all before it."""
     samples = np.flatnonzero(state.labels == UNCLUSTERED)[: state.sample_size]
-    state.sample_size = min(state.sample_size * tuned.SAMPLE_GROWTH, len(state.labels))
+    state.sample_size = min(state.sample_size * _SAMPLE_GROWTH, len(state.labels))
     search = state.near._replace(earlier_only=True)
     state.new_seeds = samples[_best_seeds(state, samples, samples, search) == UNCLUSTERED]
     state.labels[state.new_seeds] = state.new_seeds
@@ -59,7 +64,7 @@ def _best_seeds(state: Growth, queries: np.ndarray, seeds: np.ndarray, search: S
     sequences, comparer, lengths = state.sequences, state.comparer, state.sequences.lengths
     hits = comparer.hits(comparer.index(sequences.take(seeds), search), sequences, queries, (queries, seeds))
     pair_lengths = lengths[queries[hits.query]], lengths[seeds[hits.representative]]
-    needed = tuned.JOINING_COVER * np.maximum(*pair_lengths)
+    needed = _JOINING_COVER * np.maximum(*pair_lengths)
     alike = (np.minimum(*pair_lengths) >= needed) & (pair_lengths[1] - pair_lengths[0] <= tuned.SPARE_LENGTH)
     alike[alike] = rank_in_run(hits.query[alike]) == 0
     query, seed, needed = hits.query[alike], seeds[hits.representative[alike]], needed[alike]

@@ -1,18 +1,22 @@
 """Average linkage between clusters of seeds, judged on as few alignments as settle it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.pairs import PairTable
-from cluseq_cli.core.ragged import span_indices
+from cluseq_cli.core.ragged import group, span_indices
 from cluseq_cli.engines.homology.comparer import Comparer
 
 # Steps that spread any number of draws evenly over two lists, and never fall in time with each other.
 _STEPS = ((5**0.5 - 1) / 2, 2**0.5 - 1)
+
+_SPANS_DRAWN = 200
+_MOTIF_SPAN = (
+    42  # letters; half the weak alignments between families with a common P-loop are shorter than 35
+)
 
 
 @dataclass(frozen=True)
@@ -21,25 +25,24 @@ class Judging:
 
     stages: tuple[int, ...]  # pairs aligned, while the answer is in doubt
     small_sample: int = 12  # this many are always on offer
-    pairs_per_seed: int = 3  # beyond that; more would only repeat what each seed says
-    # Under a low threshold a minority of the pairs holds the evidence, and the first few can miss it or
-    # overstate it. So a pair is aligned for every few seeds of the smaller cluster, unless the mean is a
-    # clear multiple.
-    grey_zone: float = 3.0
-    seeds_per_pair: int = 2
+    pairs_per_seed: int = 8  # beyond that; more would only repeat what each seed says
+    # The first few pairs can all come from a minority, so each seed of the smaller cluster adds some, up to a
+    # limit.
+    pairs_at_least: float = 1.5
     full_sample: int = 32
-    clear_multiple: float = 2.5
     doubt: float = 2.2  # standard errors
     chance_spread: float = 1.3  # of the evidence of unrelated pairs
-    clip: float = 3.5  # times the threshold: a few strong pairs cannot carry a merge
-    least_clip: float = 6.0
-    enough_evidence: float = 60.0  # an alignment stops here, unless closeness is wanted
+    # A pair counts for at most this many times the threshold. At 2, most pairs must be related, not a strong
+    # few.
+    clip: float = 2.0
+    least_clip: float = 3.0
+    enough_evidence: float = 60.0  # an alignment stops here, unless the threshold is near
     # Some strong pairs, many unrelated ones and few between are the sign of a shared second domain.
-    strong_evidence: float = 20.0
+    strong_evidence: float = 8.0
     strong_share: float = 0.1
     no_evidence: float = 2.0
-    unrelated_share: float = 0.35
-    middling_per_strong: float = 2.0
+    unrelated_share: float = 0.5
+    middling_per_strong: float = 3.0
 
 
 class Groups(NamedTuple):
@@ -48,6 +51,17 @@ class Groups(NamedTuple):
     seeds: np.ndarray
     offsets: np.ndarray
     sizes: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray, count: int) -> "Groups":
+        order, offsets = group(labels, count)
+        return cls(order, offsets, np.diff(offsets))
+
+    def core_lengths(self, lengths: np.ndarray, quantile: float) -> np.ndarray:
+        """What all of a cluster's members share is no longer than the shorter ones."""
+        cluster = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        in_order = np.append(np.sort(cluster << 32 | lengths[self.seeds]) & 0xFFFFFFFF, 0)
+        return in_order[self.offsets[:-1] + (self.sizes * quantile).astype(np.int64)]
 
 
 class Verdicts(NamedTuple):
@@ -63,8 +77,6 @@ class _Traits(NamedTuple):
     evidence_squared: np.ndarray
     strong: np.ndarray
     unrelated: np.ndarray
-    closeness: np.ndarray
-    closeness_squared: np.ndarray
     strength: np.ndarray
 
 
@@ -72,7 +84,6 @@ class _Traits(NamedTuple):
 class Linkage:
     seeds: Sequences
     comparer: Comparer
-    closeness: float
     rule: Judging
     known: PairTable = field(default_factory=PairTable)
 
@@ -84,9 +95,7 @@ class Linkage:
         )
         most = np.minimum(products, useful.astype(int))
         smaller = np.minimum(groups.sizes[first], groups.sizes[second])
-        fewest = np.minimum(smaller / self.rule.seeds_per_pair, self.rule.full_sample) * (
-            threshold < self.rule.grey_zone
-        )
+        fewest = np.minimum(self.rule.pairs_at_least * smaller, self.rule.full_sample)
         sums, drawn = np.zeros((len(_Traits._fields), len(first))), np.zeros(len(first), np.int64)
         doubtful = np.ones(len(first), bool)
         for stage in self.rule.stages:
@@ -105,41 +114,48 @@ class Linkage:
             spread = np.maximum(_spread(mean.evidence, mean.evidence_squared), self.rule.chance_spread)
             margin, passes = self.rule.doubt * spread / root, mean.evidence > threshold
             doubtful = np.abs(mean.evidence - threshold) < margin
-            doubtful |= (drawn < fewest) & (mean.evidence < self.rule.clear_multiple * threshold)
+            doubtful |= (drawn < fewest) & (passes | (mean.evidence > threshold / 3))
             unsure = np.abs(mean.unrelated - self.rule.unrelated_share) < self.rule.doubt / 2 / root
             doubtful |= passes & (mean.strong > 0) & (mean.unrelated > 0) & unsure
-            if self.closeness:
-                spread = _spread(mean.closeness, mean.closeness_squared) + self.closeness / 2
-                doubtful |= np.abs(mean.closeness - self.closeness) < self.rule.doubt * spread / root
         bridged = (mean.strong >= self.rule.strong_share) & (mean.unrelated >= self.rule.unrelated_share)
         bridged &= 1 - mean.strong - mean.unrelated <= self.rule.middling_per_strong * mean.strong
-        merge = passes & ~bridged & (mean.closeness >= self.closeness)
+        merge = passes & ~bridged
         return Verdicts(merge, mean.strength, mean.evidence + margin)
 
-    def _observe(self, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> _Traits:
-        evidence = self._evidence(first, second)
-        clipped = np.clip(evidence, -1, np.maximum(self.rule.clip * threshold, self.rule.least_clip))
-        if self.closeness:
-            strength = closeness = evidence / np.sqrt(
-                self._self_evidence[first] * self._self_evidence[second]
-            )
-        else:
-            strength = evidence * length_ratio(self.seeds.lengths, first, second)
-            closeness = np.zeros(len(first))
-        strong, unrelated = evidence > self.rule.strong_evidence, evidence < self.rule.no_evidence
-        return _Traits(clipped, clipped**2, strong, unrelated, closeness, closeness**2, strength)
+    def share_a_motif(self, groups: Groups, first: int, second: int) -> bool:
+        """Say whether the evidence between two clusters mostly lies in alignments shorter than a domain."""
+        draws = np.arange(_SPANS_DRAWN)
+        ones, others = _draw(
+            groups, np.full_like(draws, first), np.full_like(draws, second), draws, draws < 0
+        )
+        telling = (
+            self.evidence(ones, others, np.full(len(draws), self.rule.enough_evidence))
+            > self.rule.no_evidence
+        )
+        pairs = [
+            sorted((self.seeds.at(one), self.seeds.at(other)), key=len)
+            for one, other in zip(ones[telling], others[telling], strict=True)
+        ]
+        shares = [
+            self.comparer.span(longer, shorter) / min(_MOTIF_SPAN, len(shorter) / 2)
+            for shorter, longer in pairs
+        ]
+        return bool(shares) and bool(np.median(shares) < 1)
 
-    def _evidence(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def _observe(self, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> _Traits:
+        clip = np.maximum(self.rule.clip * threshold, self.rule.least_clip)
+        evidence = self.evidence(first, second, np.maximum(clip, self.rule.enough_evidence))
+        clipped = np.clip(evidence, -1, clip)
+        strength = evidence * length_ratio(self.seeds.lengths, first, second)
+        strong, unrelated = evidence > self.rule.strong_evidence, evidence < self.rule.no_evidence
+        return _Traits(clipped, clipped**2, strong, unrelated, strength)
+
+    def evidence(self, first: np.ndarray, second: np.ndarray, enough: np.ndarray) -> np.ndarray:
         found = self.known.get(first, second, np.nan)
         new = np.isnan(found)
-        enough = np.inf if self.closeness else self.rule.enough_evidence
-        found[new] = self.comparer.evidence((self.seeds, first[new]), (self.seeds, second[new]), enough)
+        found[new] = self.comparer.evidence((self.seeds, first[new]), (self.seeds, second[new]), enough[new])
         self.known.put(first[new], second[new], found[new])
         return found
-
-    @cached_property
-    def _self_evidence(self) -> np.ndarray:
-        return self.comparer.self_evidence(self.seeds)
 
 
 def length_ratio(lengths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

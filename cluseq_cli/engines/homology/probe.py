@@ -38,13 +38,12 @@ def holds_gene_families(engine: Homology, corpus: Corpus, workers: Workers) -> b
         for ends in [Sequences(spans(searched.symbols, starts, lengths), offsets_of(lengths))]
     )
     stride = len(searched.symbols) // _WORDS_INDEXED + 1
-    search = engine.far._replace(hits=1, stride=stride, glance=stride)
+    search = engine.normal.search._replace(hits=1, stride=stride, glance=stride)
     queries = np.arange(heads.size)
     hits = comparer.hits(
         comparer.index(searched, search), heads, queries, (queries // 2, np.arange(searched.size))
     )
     related = (
-        comparer.evidence((tails, hits.query), (searched, hits.representative), Judging.enough_evidence)
-        > Judging.strong_evidence
+        comparer.evidence((tails, hits.query), (searched, hits.representative), Judging.enough_evidence) > 20
     )
     return 2 * len(np.unique(hits.query[related] // 2)) >= len(lengths)

@@ -7,13 +7,14 @@ import numpy as np
 
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
-from cluseq_cli.core.ragged import group, offsets_of, rank_in_run
+from cluseq_cli.core.ragged import offsets_of, rank_in_run
 from cluseq_cli.engines.homology import motifs
 from cluseq_cli.engines.homology import parameters as tuned
 from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.linkage import Groups, Judging, Linkage
 from cluseq_cli.engines.homology.masking import masked
+from cluseq_cli.engines.homology.tags import Tags
 from cluseq_cli.model import rule
 from cluseq_cli.model.model import Model
 from cluseq_cli.runtime.lanes import LANES
@@ -26,13 +27,15 @@ class Rule(rule.Rule):
     admission = "A member's score less ln(length) passes the threshold, or else its alignments do."
 
     residues: tuned.Residues
+    tags: Tags
     search: Search
     plain_hit: int  # after a hit with this score in the index, weaker ones are dropped
     demand: tuned.Demand
     judging: Judging
     # A second family is aligned with on this evidence from its tree, or on this much room for a domain.
-    second_family_hint: float
-    spare_length: int
+    second_family_hint: float = 2.0
+    spare_length: int = tuned.SPARE_LENGTH
+    longest_peptide: int = 30
 
     def suits(self, model: Model) -> bool:
         residues, size = self.residues, len(model.alphabet)
@@ -61,22 +64,27 @@ class Rule(rule.Rule):
             and all(0 < count <= 10_000 for count in counts)
             and len(self.judging.stages) > 0
             and residues.nats_per_point > 0
+            and 0 <= self.demand.core_quantile < 1
+            and 0 < self.tags.length <= self.tags.reach <= 1000
         )
 
     def score_all(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
-        return model.score_every_pair(masked(corpus.sequences, self.residues.masking, workers), workers)
+        return model.score_every_pair(self._masked(corpus, workers), workers)
 
     def describe(self, model: Model) -> list[list[str]]:
         return motifs.describe(model)
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         comparer = Comparer(self.residues, workers)
-        sequences = masked(corpus.sequences, comparer.residues.masking, workers)
+        sequences = self._masked(corpus, workers)
         query, relative = self._candidates(model, sequences, comparer)
         found = model.score_pairs(sequences, query, model.owners[relative], workers)
         order = np.lexsort((found.cluster, -found.score, query))
         found = found.rows(order)
-        return found.rows(self._confirmed(model, sequences, found, relative[order], comparer))
+        found = found.rows(self._confirmed(model, sequences, found, relative[order], comparer))
+        query, relative = self._copies(model, sequences)
+        new = ~np.isin(query, found.record)
+        return found.with_rows(model.score_pairs(sequences, query[new], model.owners[relative[new]], workers))
 
     def _confirmed(
         self, model: Model, sequences: Sequences, found: Clustering, relative: np.ndarray, comparer: Comparer
@@ -121,8 +129,25 @@ class Rule(rule.Rule):
         lengths = np.concatenate((known.lengths, strays.lengths))
         everything = Sequences(np.concatenate((known.symbols, strays.symbols)), offsets_of(lengths))
         own = model.forest.size + np.arange(strays.size)
-        order, offsets = group(np.concatenate((model.owners, own)), model.forest.size + strays.size)
-        groups = Groups(order, offsets, np.diff(offsets))
-        demand = self.demand
-        linkage = Linkage(everything, comparer, demand.closeness, self.judging)
-        return linkage.judge(groups, own, trees, demand.between(1, groups.sizes[trees])).merge
+        groups = Groups.of(np.concatenate((model.owners, own)), model.forest.size + strays.size)
+        cores = groups.core_lengths(lengths, self.demand.core_quantile)
+        needed = self.demand.between(
+            (groups.sizes[own], groups.sizes[trees]), np.sqrt(cores[own] * cores[trees])
+        )
+        return Linkage(everything, comparer, self.judging).judge(groups, own, trees, needed).merge
+
+    def _masked(self, corpus: Corpus, workers: Workers) -> Sequences:
+        bare = self.tags.hidden_in(corpus.sequences, len(corpus.alphabet))
+        return masked(bare, self.residues.masking, workers)
+
+    def _copies(self, model: Model, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
+        """Pair the sequences that are too short for the index with the representatives that they equal."""
+
+        def short(some: Sequences) -> list[tuple[bytes, int]]:
+            rows = np.flatnonzero(some.lengths <= self.longest_peptide).tolist()
+            return [(some.at(row).tobytes(), row) for row in rows if some.at(row).any()]
+
+        known = dict(short(model.representatives))
+        pairs = [(row, known[spelt]) for spelt, row in short(sequences) if spelt in known] if known else []
+        query, relative = np.array(pairs, np.int64).reshape(-1, 2).T
+        return query, relative

@@ -1,0 +1,86 @@
+"""From sequences to their families: copies, then seeds, then merges of the seeds."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.pairs import pairs_of
+from cluseq_cli.core.ragged import rank_in_run
+from cluseq_cli.engines.homology.comparer import Comparer
+from cluseq_cli.engines.homology.merging import Merging, merge_seeds
+from cluseq_cli.engines.homology.parameters import Stage
+from cluseq_cli.hierarchy.tree import Hierarchy, connected
+
+
+@dataclass(frozen=True)
+class Relatives:
+    """Where both strands count, each is a sequence of its own here, with the other one next."""
+
+    comparer: Comparer
+    strands: int
+    masked: Sequences
+    seeds: np.ndarray  # the sequences that stand for all the others
+    seed_of: np.ndarray  # for each sequence, a place in `seeds`
+    part_of: np.ndarray  # for each sequence, the longest that contains it; or itself
+    stage: Stage
+
+    @property
+    def sure_evidence(self) -> float:
+        """One alignment with this much is no luck, among so many seeds."""
+        return self.stage.demand.floor + self.stage.demand.pair + math.log(max(len(self.seeds), 1))
+
+    @cached_property
+    def merging(self) -> Merging:
+        return self._merged(np.arange(len(self.seeds)), self.stage)
+
+    @cached_property
+    def families(self) -> np.ndarray:
+        """A label for each sequence of the corpus."""
+        pairs = self._family_of_seed[self.seed_of].reshape(-1, self.strands)
+        return connected(len(self.seeds), pairs[:, 0], pairs[:, -1])[pairs[:, 0]]
+
+    def above_families(self, stage: Stage) -> Hierarchy:
+        """Go on merging, on weaker evidence. The leaves are the corpus's sequences."""
+        _, firsts, family = np.unique(self._family_of_seed, return_index=True, return_inverse=True)
+        merges = Hierarchy.stacked(self._merged(firsts[family], stage).merges)
+        return merges.over(self.seeds // self.strands, self.masked.size // self.strands)
+
+    def _merged(self, labels: np.ndarray, stage: Stage) -> Merging:
+        weights, whole_lengths = np.bincount(self.seed_of), self.masked.lengths[self.part_of[self.seeds]]
+        comparer = replace(
+            self.comparer, residues=replace(self.comparer.residues, bias_curve=stage.bias_curve)
+        )
+        return merge_seeds(self.masked.take(self.seeds), weights, whole_lengths, labels, stage, comparer)
+
+    @cached_property
+    def _family_of_seed(self) -> np.ndarray:
+        """A cluster that is mostly fragments of another's members joins that one.
+
+        A family does not, just because a few of its members recur in a protein of two domains.
+        """
+        labels = self._with_strays()
+        inner, outer = labels[self.seed_of], labels[self.seed_of[self.part_of]]
+        keys, counts = np.unique((inner << 32 | outer)[inner != outer], return_counts=True)
+        first, second = pairs_of(keys)
+        mostly = 2 * counts > np.bincount(inner)[first]
+        return connected(len(labels), first[mostly], second[mostly])[labels]
+
+    def _with_strays(self) -> np.ndarray:
+        """A lone sequence joins its best relative, if that one alignment leaves no doubt.
+
+        It may be related to few of the others, so that the mean kept it out. With one link it is no bridge.
+        """
+        merging, count = self.merging, len(self.seeds)
+        first, second, _ = merging.leads
+        stray, other = np.append(first, second), np.append(second, first)
+        is_lone = (merging.groups.sizes[merging.labels] == 1) & (merging.weights == 1)
+        stray, other = stray[is_lone[stray]], other[is_lone[stray]]
+        evidence = merging.linkage.evidence(stray, other, np.full(len(stray), np.inf))
+        order = np.lexsort((other, -evidence, stray))
+        joins = order[(rank_in_run(stray[order]) == 0) & (evidence[order] > self.sure_evidence)]
+        return connected(
+            count, np.append(np.arange(count), stray[joins]), np.append(merging.labels, other[joins])
+        )
