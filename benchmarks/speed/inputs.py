@@ -166,6 +166,28 @@ def log(count: int) -> Iterator[str]:
         yield f"2026-03-02 {clock} {kind.format(**values)}"
 
 
+def export(count: int) -> Iterator[str]:
+    yield "time,message"
+    yield from (f'{line[:19]},"{line[20:]}"' for line in log(count))
+
+
+def xes(count: int) -> Iterator[str]:
+    yield '<log xes.version="1.0">'
+    for session in sessions(count):
+        events = (f'<event><string key="concept:name" value="{event}"/></event>' for event in session.split())
+        yield f"<trace>{''.join(events)}</trace>"
+    yield "</log>"
+
+
+def lives(count: int) -> Iterator[str]:
+    """Five years of months, in three spells."""
+    yield "id," + ",".join(f"m{month}" for month in range(60))
+    for number in range(count):
+        first, second = sorted(pick.sample(range(60), 2))
+        states = ["school"] * first + [pick.choice(["training", "college"])] * (second - first)
+        yield ",".join([f"p{number}", *states, *[pick.choice(["work", "none"])] * (60 - second)])
+
+
 def documents(count: int, length: int, near_copies: int = 0) -> Iterator[str]:
     """Twenty topics over one common vocabulary; the last `near_copies` differ from the first by a word."""
     common, topics = [word() for _ in range(20_000)], [[word() for _ in range(300)] for _ in range(20)]
