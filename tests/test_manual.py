@@ -62,8 +62,9 @@ def test_shell_examples_run(page, shell):
 
 
 @pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page, "python")], ids=name_of)
-def test_python_examples_run(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_python_examples_run(page, monkeypatch, tmp_path, samples):
+    (tmp_path / samples.name).symlink_to(samples)
+    monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(page, "python")), {})
 
 

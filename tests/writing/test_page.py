@@ -87,10 +87,12 @@ def test_the_page_of_a_run(cluseq, samples, browse):
 
 
 def test_the_page_says_what_its_threshold_means(cluseq, samples, browse):
-    cluseq("cluster", samples / "proteins.fasta", "--html", "page.html")
+    cluseq("cluster", samples / "proteins.fasta", "--levels", "--html", "page.html")
     page = browse()
     assert len(page.css(".threshold line")) == 1
     assert {"name", "identity", "length"} <= set(texts(page, "#clusters th"))
+    assert texts(page, ".level > span") == ["coarse", "normal", "fine"]
+    assert texts(page, ".block b")[0] == "globin family protein"
     assert "or else its alignments" in page.css_first("#scores").text()
 
 
