@@ -47,7 +47,9 @@ def log_table(file: TextFile) -> LogTable | None:
     if not (table := kinds.table_in(file)):
         return None
     header, *rows = [row for row in table.top if len(row.cells) > 1]
-    if not kinds.most_match(kinds.TIMESTAMP, [" ".join(row.cells) for row in rows or [header]]):
+    lines = [" ".join(row.cells) for row in rows or [header]]
+    has_levels = kinds.most_match(kinds.LEVEL, lines)
+    if not kinds.most_match(kinds.TIMESTAMP, lines) and not (has_levels and "message" in header.names()):
         return None
     if not kinds.is_header(header.cells):
         if len(header.cells) < _FEWEST_UNNAMED or not _QUOTED_CELL.search(file.head):
@@ -66,8 +68,7 @@ def log_table(file: TextFile) -> LogTable | None:
     ]
     message = max(range(len(names)), key=lambda at: len(sentences[at]))
     # Sentences under another name may as well be the steps of cases, unless they come with a level.
-    is_log = not named or kinds.most_match(kinds.LEVEL, [" ".join(row.cells) for row in rows])
-    is_log &= len(names) >= _FEWEST_UNNAMED
+    is_log = (not named or has_levels) and len(names) >= _FEWEST_UNNAMED
     return LogTable(table, named, names, message) if sentences[message] and is_log else None
 
 

@@ -41,6 +41,7 @@ _JSON_STAMP = re.compile(
     r'"(?i:[\w@.]*time(?:stamp)?|ts|instant|started_at|@t|[\w.]*level|lvl|severity|priority|stream)" ?:'
 )
 _TRACE = re.compile(r'\n[ \t]++(?:File ".*", line \d|at [\w$.<>/]++ ?\(.*:\d++\))')
+_QUOTED_LINES = re.compile(r'\t"[^"\t\n]*+\n(?>(?:[^"]++|"")*)"[\t\n]')  # a cell of several lines
 _COLUMN_NAME = re.compile(r"(?:[^\s:]++ ){0,4}[^\s]{0,60}")
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”»)]?\s*$")
 TABLE_ROW = re.compile(r"[,;|]")
@@ -53,6 +54,7 @@ _UNKNOWN = "-.*?XNxn"
 _NO_BASE = re.compile("[EFILPQefilpq]")  # a third of a protein's letters, and no code of DNA
 _CODE_SHARE = 0.9
 _HEADED_SHARE = 0.01  # of a log's lines
+_TITLE_ROWS = 8
 _EVEN_SHARE = 0.9  # of a table's rows
 _VOCABULARY_FACTOR = 5  # n words of prose hold over 10 sqrt(n) distinct ones (Heaps' law)
 
@@ -128,14 +130,25 @@ def _is_log(file: TextFile, lines: list[str]) -> bool:
 
 
 def table_in(file: TextFile) -> DelimitedFile | None:
-    """Return the table, if nearly all of the first rows have the same two or more cells."""
+    """Return the table, if nearly all of the first rows have the same two or more cells.
+
+    Its `top` starts below any title.
+    """
     if not file.head.strip(' \t\n,;"') or looks_like_json(file):
         return None
-    table = DelimitedFile(file)
-    widths = [
-        len(row.cells) for row in table.top if not row.cells[0].startswith("#TYPE")
-    ]  # PowerShell's title
-    usual = max(widths[1:] or widths or [0], key=widths.count)
+    table = DelimitedFile(file, quoted_tabs=bool(_QUOTED_LINES.search(file.head)))
+    widths = [len(row.cells) for row in table.top]
+    usual = max(widths[1:] or widths, key=widths.count)
+    # Event Viewer gives its last column no name, and R its first.
+    headers = [
+        at
+        for at, row in enumerate(table.top[:_TITLE_ROWS])
+        if usual - 1 <= len(list(filter(None, row.cells))) and is_header(row.cells)
+    ]
+    first = next((at for at in headers if widths[at] > 1), 0)
+    if any(LEVEL.search(" ".join(row.cells)) for row in table.top[:first]):
+        return None  # those are records, and no title
+    table.top, widths = table.top[first:], widths[first:]
     is_even = usual > 1 and widths[1:].count(usual) >= _EVEN_SHARE * (len(widths) - 2)
     return table if is_even and widths[0] > 1 and usual - widths[0] in (0, 1) else None
 

@@ -14,6 +14,7 @@ from cluseq_cli.core.settings import ReadOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, looks_like_json
+from cluseq_cli.reading.kinds import table_in
 from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.notes import warn_of_lookalikes
 from cluseq_cli.reading.tables import Columns, DelimitedFile, Row, column_name
@@ -88,7 +89,7 @@ def read_session_rows(file: TextFile, id_field: str | None) -> Records:
 
     Without a field for the id, the first column holds it, unless that is a step.
     """
-    table = DelimitedFile(file)
+    table = table_in(file) or DelimitedFile(file)
     header, (id_place,) = _header_and_places(table, [id_field]) if id_field else (table.top[0], [0])
     names = header.cells if header else [""] * len(table.top[0].cells)
     if not (steps := step_columns(names)) and len(names) <= _FEWEST_STEPS:
@@ -109,6 +110,12 @@ def read_session_rows(file: TextFile, id_field: str | None) -> Records:
         texts.append(EVENT_SEPARATOR.join(_one_line(state) for state in states if state not in ("", "NA")))
         ids.append(cells[id_place].strip() if has_ids else str(line))
         lines.append(line)
+    used = [
+        (state, line)
+        for text, line in zip(texts, lines, strict=True)
+        for state in dict.fromkeys(text.split(EVENT_SEPARATOR))
+    ]
+    warn_of_lookalikes(file.path, "event", [state for state, _ in used], [line for _, line in used])
     return session_records(ids, texts, [file.path] * len(ids), lines)
 
 

@@ -40,11 +40,11 @@ def column_name(cell: str) -> str:
 class DelimitedFile:
     """`top` holds the first rows that are not blank, in which a caller looks for its header."""
 
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, *, quoted_tabs: bool = False) -> None:
         csv.field_size_limit(limits.LINE_CHARACTERS)
         self.file = file
         self._delimiter = _delimiter(file)
-        self._has_quotes = self._delimiter != "\t" or bool(_QUOTED_TSV.match(file.head))
+        self._has_quotes = self._delimiter != "\t" or quoted_tabs or bool(_QUOTED_TSV.match(file.head))
         reader = self._reader(iter(file.head.split("\n")), strict=False)
         rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
         self.top = list(islice((row for row in rows if any(row.cells)), _TOP_ROWS))

@@ -17,6 +17,9 @@ ENTRY = {"severity": "INFO", "message": "disk\nfull"}
     ("content", "lines"),
     [
         ("time,Message,host\n" + f'{TIME},"disk\nfull",north\n' * 2, [2, 4]),
+        ("sep=,\nMy report,,\n\ntime,Message,host\n" + f'{TIME},"disk\nfull",north\n' * 3, [5, 7, 9]),
+        ("time\tMessage\n" + f'{TIME}\t"disk\nfull"\n' * 2, [2, 4]),
+        ("day,level,Message\n" + '45356.4,INFO,"disk\nfull"\n' * 2, [2, 4]),
         ("#TYPE Record\ntime;Message\n" + f'{TIME};"disk\r\nfull"\r\n' * 2, [3, 5]),
         (
             "Ebene,Datum,Quelle,Ereignis-ID,Kategorie\n" + f'Fehler,{TIME},a,7,Keine,"disk\nfull"\n' * 2,
