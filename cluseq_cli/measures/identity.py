@@ -17,6 +17,7 @@ from cluseq_cli.tokenizing.dna import COMPLEMENT
 
 _BATCH_SYMBOLS = 500_000
 _NO_DIAGONAL = 1 << 40
+_APART, _MOST_CROWDED = 3, 7  # a mismatch is felt for 3 letters; 3 in a row are too few for a gap to pay
 _LEAST_REACH = 1000  # of the search on either side of a given diagonal
 
 
@@ -112,7 +113,7 @@ def align_pair(
     if diagonal != _NO_DIAGONAL:
         skipped, stop = window_of(len(first), diagonal)
         second, diagonal = second[skipped:stop], diagonal - skipped
-        straight, is_plain = _without_gaps(matrix, gaps[0], first, second, diagonal)
+        straight, is_plain = _without_gaps(matrix, first, second, diagonal)
     path = straight
     if not is_plain:
         chain, promised = best_chain(matrix, gaps, first, second)
@@ -139,29 +140,28 @@ def window_of(length: int, diagonal: int) -> tuple[int, int]:
 
 @inner
 def _without_gaps(
-    matrix: np.ndarray, opening: int, first: np.ndarray, second: np.ndarray, diagonal: int
+    matrix: np.ndarray, first: np.ndarray, second: np.ndarray, diagonal: int
 ) -> tuple[Path, bool]:
     """Return the best stretch on a diagonal, and whether it leaves gaps nothing to mend.
 
-    That is so where all of `first` lies on it, no part of it loses half of what a gap costs, and it is too
-    long to fit elsewhere by chance. An exact fragment aligns whole, unknown letters and all.
+    That is so where all of `first` lies on it, its mismatches do not crowd, and it is too long to fit
+    elsewhere by chance. An exact fragment aligns whole, unknown letters and all.
     """
     begin, end = max(-diagonal, 0), min(len(first), len(second) - diagonal)
-    running = identical = equal = total = peak = worst = 0
+    running = identical = equal = crowding = worst = 0
     path, start = (0, 0, 0, 0, 0, 0), begin
     for at in range(begin, end):
         one, other = first[np.uint64(at)], second[np.uint64(at + diagonal)]
-        points = pair_score(matrix, one, other)
-        running, identical, total = running + points, identical + (one == other), total + points
-        equal, peak = equal + (one == other), max(peak, total)
-        worst = max(worst, peak - total)
+        running, identical = running + pair_score(matrix, one, other), identical + (one == other)
+        equal, crowding = equal + (one == other), max(crowding - 1, 0) + (one != other) * _APART
+        worst = max(worst, crowding)
         if running <= 0:
             running, identical, start = 0, 0, at + 1
         if running > path[0]:
             path = (running, identical, start, at + 1, start + diagonal, at + 1 + diagonal)
     if equal == len(first):
         return (path[0], equal, 0, equal, diagonal, diagonal + equal), True
-    return path, end - begin == len(first) > LANES and 2 * worst <= opening
+    return path, end - begin == len(first) > LANES and worst <= _MOST_CROWDED
 
 
 @inner

@@ -59,10 +59,8 @@ def word_table(
     pattern = longest.rsplit("F", max(longest.count("F") - letters, 0))[0].rstrip("0")
     bucket_bits = int(max(min(size / 3, 4 * variety**letters) / stride, fewest_words)).bit_length()
     spelling = Spelling(np.array(classes, np.uint8), int(pattern, 16), len(pattern), bucket_bits)
-    # A counting sort by ranges of buckets. Each part reads all the words, so parts beyond the threads would
-    # not pay; and parts write into one table, so they stay on this machine.
-    here, parts = Workers(workers.threads), min(workers.threads, _MOST_PARTS)
-    ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
+    # A counting sort by ranges of buckets. They write into one table, so they stay on this machine.
+    here, ranges = Workers(workers.threads), bucket_ranges(bucket_bits, workers)
     starts = np.zeros((1 << bucket_bits) + 1, np.uint32 if size < _FITS_32_BITS else np.int64)
     list(here.map(_count_words, (spelling, sequences, stride, starts[1:]), ranges, "indexing"))
     np.cumsum(starts, out=starts, dtype=starts.dtype)
@@ -71,6 +69,15 @@ def word_table(
     )
     list(here.map(_enter_words, (table, sequences, stride, starts.copy()), ranges, "indexing"))
     return table
+
+
+def bucket_ranges(bits: int, workers: Workers) -> list[tuple[int, int]]:
+    """Part the buckets for a sort.
+
+    Each part reads all the words, so parts beyond the threads would not pay.
+    """
+    parts = min(workers.threads, _MOST_PARTS)
+    return list(pairwise((part << bits) // parts for part in range(parts + 1)))
 
 
 @kernel

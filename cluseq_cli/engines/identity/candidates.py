@@ -19,29 +19,38 @@ from cluseq_cli.runtime.lanes import (
 )
 
 TARGET, DIAGONAL, _VOTES, _WORDS, _LAST_WORD, _BEST, _AGREEING, _COMPARED = range(8)  # of a tally
+NO_DOUBT, SOME_DOUBT, MUCH_DOUBT = range(3)  # common words are a quarter, or half, of what a cover shares
 _FLANK_LETTERS = 16
 
 
 @kernel
 def candidates(
-    table: WordTable, targets: Chosen, query: np.ndarray, asked: tuple[int, int], goal: Goal, effort: Effort
-) -> tuple[np.ndarray, bool]:
-    """Return the best tallies in order, and whether most of what a cover would share was too common to read.
+    table: WordTable,
+    targets: Chosen,
+    query: np.ndarray,
+    asked: tuple[int, int, float],
+    goal: Goal,
+    effort: Effort,
+) -> tuple[np.ndarray, int]:
+    """Return the best tallies in order, and the doubt that words too common to read leave.
 
-    `asked` is the query's stride, and how many of the targets it may choose from.
+    `asked` is the query's stride, how many of the targets it may choose from, and the crowding of words.
     """
     positions, buckets, flanks = words_of_query(table.spelling, query, asked[0])
     firsts, sizes = _runs(table, buckets, asked[1])
-    longest, cut = _longest_run(sizes, effort.entries_per_word * len(sizes)), 0
-    read = np.empty_like(sizes)
+    longest = _longest_run(sizes, effort.entries + int(effort.chance_entries * asked[2] * len(sizes)))
+    read, cut = np.empty_like(sizes), 0
+    for size in sizes:
+        cut += size > longest
     for word, size in enumerate(sizes):
-        read[word] = size if size <= longest else min(size, effort.entries_of_common_words)
-        cut += read[word] < size
+        read[word] = size if size <= longest else min(size, effort.entries_of_common_words // cut + 1)
     share = max(goal.identity - effort.flank_slack, effort.chance_flanks)
     tallies = _tally(table, _matches(table, flanks, firsts, read, share), positions, flanks, sizes, read)
     expected = len(sizes) * goal.identity**table.spelling.span
     fewest = int(effort.fewest_shared * min(expected, effort.shared_words)) - cut
-    return _shortlist(tallies, targets, len(query), fewest, goal, effort), 2 * cut > expected
+    return _shortlist(tallies, targets, len(query), fewest, goal, effort), (4 * cut > expected) + (
+        2 * cut > expected
+    )
 
 
 @kernel
@@ -162,4 +171,8 @@ def _shortlist(
             row -= 1
         best[row, TARGET], best[row, DIAGONAL], best[row, _VOTES] = tally[TARGET], tally[DIAGONAL], rank
         kept = min(kept + 1, most)
+    for row in range(min(kept, effort.failures)):
+        start = targets.sequences.offsets[targets.indices[best[row, TARGET]]] + best[row, DIAGONAL]
+        for line in range(0, min(length, 256), 64):
+            prefetch(targets.sequences.symbols, start + line)
     return best[:kept]

@@ -9,7 +9,7 @@ from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.engines.homology.words import WordTable
-from cluseq_cli.engines.identity.candidates import DIAGONAL, TARGET, candidates
+from cluseq_cli.engines.identity.candidates import DIAGONAL, MUCH_DOUBT, NO_DOUBT, TARGET, candidates
 from cluseq_cli.engines.identity.parameters import LONGEST_WORD, Effort, Goal, letters_needed
 from cluseq_cli.engines.identity.table import Asking, Chosen, sequence_at, word_tables
 from cluseq_cli.measures.identity import align_pair, other_strand, window_of
@@ -17,8 +17,8 @@ from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.workers import Workers
 
-COVER, IDENTICAL, START, STOP, UNSURE = range(5)  # of a query's row; COVER is a sequence's index
-_BATCH_SYMBOLS = 100_000
+COVER, IDENTICAL, START, STOP, DOUBT = range(5)  # of a query's row; COVER is a sequence's index
+_BATCH_SYMBOLS = 150_000
 # Queries take turns, which keeps the tables small. Each turn reads the targets, so there are only a few.
 _BATCH_OF_TURN, _MOST_BATCHES = 32_000_000, 8
 _BATCH_ENTRIES = 30_000_000
@@ -32,7 +32,7 @@ class _Turn(NamedTuple):
 
 
 def no_covers(count: int) -> np.ndarray:
-    rows = np.zeros((count, UNSURE + 1), np.int64)
+    rows = np.zeros((count, DOUBT + 1), np.int64)
     rows[:, COVER] = UNCLUSTERED
     return rows
 
@@ -43,14 +43,14 @@ class Search:
     effort: Effort
     workers: Workers
 
-    def covers(self, queries: Chosen, targets: Chosen, allowed: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """Return the rows of `known`, with any better cover among each query's first `allowed` targets.
+    def glance(self, queries: Chosen, targets: Chosen, allowed: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Return the rows of `known`, with any better cover among each query's first `allowed` targets."""
+        return self._look(queries, targets, allowed, known, self.effort.widest_stride)
 
-        UNSURE says that the query's words were too common to be followed everywhere.
-        """
-        found = self._look(queries, targets, allowed, known, self.effort.widest_stride)
-        # Among close strains only a few words of each are rare, so it takes all words to meet them.
-        is_settled = (found[:, UNSURE] == 0) | (self.goal.first_fit & (found[:, COVER] != UNCLUSTERED))
+    def covers(self, queries: Chosen, targets: Chosen, allowed: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Follow a `glance` with all words where in doubt: close strains have few rare ones."""
+        found = self.glance(queries, targets, allowed, known)
+        is_settled = (found[:, DOUBT] < MUCH_DOUBT) | (self.goal.first_fit & (found[:, COVER] != UNCLUSTERED))
         return self._look(queries, targets, np.where(is_settled, 0, allowed), found, 1)
 
     def _look(
@@ -67,18 +67,23 @@ class Search:
             budget = max(_BATCH_OF_TURN, lengths.sum() / _MOST_BATCHES)
             for start, stop in batches_by_cost(lengths[alike], budget):
                 rows = alike[start:stop]
-                found[rows, UNSURE] = 0
-                asking = Asking(queries.part(rows), strides[rows], word_length)
+                found[rows, DOUBT] = NO_DOUBT
+                asking = Asking(
+                    queries.part(rows), strides[rows], word_length, size / effort.variety**word_length
+                )
                 turn = _Turn(asking, allowed[rows], letters_needed(lengths[rows], goal.identity), found[rows])
                 found[rows] = self._take_turn(turn, targets, max(_BATCH_ENTRIES, size // 16))
         return found
 
     def _take_turn(self, turn: _Turn, targets: Chosen, most_entries: int) -> np.ndarray:
         goal, effort, targets = self.goal, self.effort, targets.part(slice(turn.allowed.max()))
-        batches = batches_by_cost(turn.asking.queries.lengths, _BATCH_SYMBOLS)
+        lengths = turn.asking.queries.lengths
+        batches = batches_by_cost(lengths, _BATCH_SYMBOLS)
         for table in word_tables(targets, turn.asking, goal, most_entries, self.workers):
             found = self.workers.map(_cover, (table, targets, turn, goal, effort), batches, "aligning")
             turn = turn._replace(known=np.concatenate(list(found)))
+            if (turn.known[:, IDENTICAL] == lengths).all():
+                break
         return turn.known
 
 
@@ -94,9 +99,9 @@ def _cover(
             if goal.first_fit and best[COVER] != UNCLUSTERED:
                 break
             query = other_strand(sequence, goal.complement) if strand else sequence
-            asked = (turn.asking.strides[row], turn.allowed[row])
-            listed, is_unsure = candidates(table, targets, query, asked, goal, effort)
-            best[UNSURE] |= is_unsure
+            asked = (turn.asking.strides[row], turn.allowed[row], turn.asking.crowding)
+            listed, doubt = candidates(table, targets, query, asked, goal, effort)
+            best[DOUBT] = max(best[DOUBT], doubt)
             if (
                 len(listed)
                 and _improve(best, query, turn.needed[row], listed, targets, goal, effort)
@@ -117,39 +122,48 @@ def _improve(
     effort: Effort,
 ) -> bool:
     """Align with the listed targets, and say whether one was better than `best`, which then describes it."""
-    gram, marks, failures, improved = 1, np.empty(0, np.bool_), 0, False
+    gram, failures, improved = 1, 0, False
     while effort.variety**gram < effort.gram_rarity * len(query) and gram < LONGEST_WORD:
         gram += 1
-    for candidate in listed:
-        index, target = targets.indices[candidate[TARGET]], sequence_at(targets, candidate[TARGET])
+    fewest = _fewest_grams(len(query), max(needed, best[IDENTICAL] + 1), gram, effort)
+    if fewest > 0:
+        shared = _shared_grams(query, gram, listed, targets, fewest, effort.failures)
+    else:
+        shared = np.full(len(listed), len(query), np.int64)
+    for _ in range(len(shared)):
+        row = 0
+        for other in range(len(shared)):
+            row = other if shared[other] > shared[row] else row
+        if shared[row] < _fewest_grams(len(query), max(needed, best[IDENTICAL] + 1), gram, effort):
+            break
+        shared[row], index = -1 << 40, targets.indices[listed[row, TARGET]]
         if index == best[COVER]:
             continue
-        # Each change spoils only the grams that hold it, so most candidates fall to a count of grams.
-        changes = len(query) - max(needed, best[IDENTICAL]) + 1 + int(effort.gap_slack * len(query))
-        fewest = len(query) - gram + 1 - gram * changes
-        if fewest > 0:
-            marks = marks if len(marks) else _marks(query, gram)
-            start, stop = window_of(len(query), candidate[DIAGONAL])
-            if _marked_grams(marks, target[start:stop], gram) < fewest:
-                continue
-        path = align_pair(goal.matrix, goal.gaps, query, target, candidate[DIAGONAL])
+        target = sequence_at(targets, listed[row, TARGET])
+        path = align_pair(goal.matrix, goal.gaps, query, target, listed[row, DIAGONAL])
         fits = path[1] >= needed and path[5] - path[4] >= goal.coverage * len(target) - 1e-7
         is_copy = path[1] == len(query) == len(target)
-        if fits and (path[1] > best[IDENTICAL] or is_copy):
+        is_better = fits and (path[1] > best[IDENTICAL] or is_copy)
+        if is_better:
             best[COVER], best[IDENTICAL], best[START], best[STOP] = index, path[1], path[2], path[3]
-            improved = True
-            if goal.first_fit or is_copy:
-                break
-        else:
-            failures += 1
-            if failures >= effort.failures:
-                break
+        improved, failures = improved or is_better, failures + (not is_better)
+        if is_copy or (is_better and goal.first_fit) or failures >= effort.failures:
+            break
     return improved
 
 
+@inner
+def _fewest_grams(length: int, identical: int, gram: int, effort: Effort) -> int:
+    """A change spoils only the grams that hold it, so most candidates fall to a count of grams."""
+    changes = length - identical + 2 + int(effort.gap_slack * length)
+    return length - gram + 1 - gram * changes
+
+
 @kernel
-def _marks(query: np.ndarray, gram: int) -> np.ndarray:
-    """Mark the hash of each gram."""
+def _shared_grams(
+    query: np.ndarray, gram: int, listed: np.ndarray, targets: Chosen, fewest: int, patience: int
+) -> np.ndarray:
+    """Count the grams of each target whose hash is that of one in the query, until a run has too few."""
     size = 4096
     while size < 32 * len(query):
         size *= 2
@@ -157,7 +171,14 @@ def _marks(query: np.ndarray, gram: int) -> np.ndarray:
     for symbol in query:
         letters = letters << np.uint64(4) ^ symbol
         marks[_slot(letters, gram, size)] = True
-    return marks
+    shared, last_good = np.empty(len(listed), np.int64), -1
+    for row in range(len(listed)):
+        start, stop = window_of(len(query), listed[row, DIAGONAL])
+        shared[row] = _marked_grams(marks, sequence_at(targets, listed[row, TARGET])[start:stop], gram)
+        last_good = row if shared[row] >= fewest else last_good
+        if row - last_good >= patience:
+            break
+    return shared[: last_good + 1]
 
 
 @inner

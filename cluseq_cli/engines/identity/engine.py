@@ -7,7 +7,7 @@ import numpy as np
 from cluseq_cli.core.clustering import UNCLUSTERED
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.engines.engine import Engine, Found, Job
-from cluseq_cli.engines.identity.covers import COVER, IDENTICAL, START, STOP, no_covers
+from cluseq_cli.engines.identity.covers import COVER, IDENTICAL, STOP, no_covers
 from cluseq_cli.engines.identity.greedy import best_covers
 from cluseq_cli.engines.identity.parameters import Effort
 from cluseq_cli.engines.identity.rule import Rule, members_of
@@ -36,18 +36,20 @@ class Identity(Engine):
         rule, corpus, lengths = self._rule(job), job.corpus, job.corpus.sequences.lengths
         order = self._order(job)
         searches = (rule.search(job.tokenizer.strands, job.workers, first_fit=it) for it in (True, False))
+        # Relatives are of like length, so in this order they also lie close in memory.
+        found = best_covers(Chosen(corpus.sequences, order).packed(job.workers), *searches)
+        is_chosen = found[:, COVER] == UNCLUSTERED
+        chosen, numbers = order[is_chosen], np.cumsum(is_chosen) - 1
         covers = no_covers(len(corpus))
-        covers[order] = best_covers(Chosen(corpus.sequences, order), *searches)
-        chosen = order[covers[order, COVER] == UNCLUSTERED]
-        covers[chosen, COVER], covers[chosen, START] = chosen, 0
+        found[:, COVER] = np.where(is_chosen, numbers, numbers[found[:, COVER]])
+        covers[order] = found
         covers[chosen, IDENTICAL] = covers[chosen, STOP] = lengths[chosen]
-        numbers = np.full(len(corpus) + 1, UNCLUSTERED)
-        numbers[chosen] = np.arange(len(chosen))
-        covers[:, COVER] = numbers[covers[:, COVER]]
         model = job.blank_model(rule, np.full(len(corpus.alphabet), 1 / len(corpus.alphabet)), _NO_TREES)
         empty_trees = model.forest._replace(offsets=np.zeros(len(chosen) + 1, np.int64))
         model = model.with_trees(empty_trees, rule.identity)
-        model = model.with_representatives(corpus.sequences.take(chosen), np.arange(len(chosen)))
+        model = model.with_representatives(
+            Chosen(corpus.sequences, chosen).packed(job.workers), np.arange(len(chosen))
+        )
         preference = np.bincount(chosen, minlength=len(corpus))
         return Found(model, members_of(covers, corpus, model.names), preference=preference)
 

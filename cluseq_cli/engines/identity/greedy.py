@@ -4,42 +4,49 @@ Rounds give the same result in parallel. What nothing before it covers is surely
 their members, and the rest try again among themselves.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
-from cluseq_cli.engines.identity.covers import COVER, UNSURE, Search, no_covers
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.engines.identity.candidates import NO_DOUBT
+from cluseq_cli.engines.identity.covers import COVER, DOUBT, Search, no_covers
 from cluseq_cli.engines.identity.table import Chosen
 
 
-def best_covers(ordered: Chosen, any_cover: Search, best_cover: Search) -> np.ndarray:
-    """Return a row for each sequence in that order: its best representative, or none if it is one."""
-    count = len(ordered.indices)
-    found, is_chosen = no_covers(count), np.zeros(ordered.sequences.size, bool)
-    pending, rounds = np.arange(count), []
+def best_covers(sequences: Sequences, any_cover: Search, best_cover: Search) -> np.ndarray:
+    """The sequences come by their claim. Give each a row: its best representative, or none if it is one."""
+    found, is_chosen = no_covers(sequences.size), np.zeros(sequences.size, bool)
+    pending, rounds = np.arange(sequences.size), []
     while len(pending):
-        found[pending] = _among(any_cover, ordered, pending, pending, no_covers(len(pending)))
+        found[pending] = _among(any_cover.glance, sequences, pending, pending, no_covers(len(pending)))
         chosen = pending[found[pending, COVER] == UNCLUSTERED]
         # With the covered ones out of the way, words that were too common can be followed to their end.
-        unsure = chosen[found[chosen, UNSURE] > 0]
-        found[unsure] = _among(any_cover, ordered, unsure, chosen, no_covers(len(unsure)))
+        unsure = chosen[found[chosen, DOUBT] != NO_DOUBT]
+        found[unsure] = _among(any_cover.covers, sequences, unsure, chosen, no_covers(len(unsure)))
         chosen = chosen[found[chosen, COVER] == UNCLUSTERED]
-        is_chosen[ordered.indices[chosen]] = True
+        is_chosen[chosen] = True
         rest = pending[found[pending, COVER] != UNCLUSTERED]
         in_vain = rest[~is_chosen[found[rest, COVER]]]
         found[in_vain] = no_covers(1)
-        found[rest] = _among(best_cover, ordered, rest, chosen, found[rest])
+        found[rest] = _among(best_cover.covers, sequences, rest, chosen, found[rest])
         pending = rest[found[rest, COVER] == UNCLUSTERED]
         rounds.append(chosen)
     members = np.flatnonzero(found[:, COVER] != UNCLUSTERED)
     late = np.sort(np.concatenate([pending, *rounds[1:]]))
-    found[members] = _among(best_cover, ordered, members, late, found[members])
+    found[members] = _among(best_cover.covers, sequences, members, late, found[members])
     return found
 
 
 def _among(
-    search: Search, ordered: Chosen, queries: np.ndarray, targets: np.ndarray, known: np.ndarray
+    look: Callable[..., np.ndarray],
+    sequences: Sequences,
+    queries: np.ndarray,
+    targets: np.ndarray,
+    known: np.ndarray,
 ) -> np.ndarray:
     """Each query may choose among the targets that come before it."""
-    return search.covers(
-        ordered.part(queries), ordered.part(targets), np.searchsorted(targets, queries), known
+    return look(
+        Chosen(sequences, queries), Chosen(sequences, targets), np.searchsorted(targets, queries), known
     )

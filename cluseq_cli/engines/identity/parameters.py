@@ -17,13 +17,14 @@ class Effort(NamedTuple):
     mean_slack: float = 0.08  # and its mean over a candidate's words
     crowding: tuple[float, float] = (0.05, 32.0)  # how often the longest and shortest words occur by chance
     changes_per_word: float = 0.8  # that a word is meant to hold on average, at the least identity
-    shared_words: int = 10  # that a sequence is meant to have in common with the weakest cover
-    fewest_shared: float = 0.2  # of those, for a candidate
+    shared_words: int = 8  # that a sequence is meant to have in common with the weakest cover
+    fewest_shared: float = 0.25  # of those, for a candidate
     widest_stride: int = 16
-    entries_per_word: int = 96  # that are read on average, at most
-    entries_of_common_words: int = 16
+    entries: int = 800  # of the table that a query reads at most, beside those that chance brings
+    chance_entries: float = 3.0  # times what equally common letters would give
+    entries_of_common_words: int = 200  # in all
     shortlist: int = 32
-    failures: int = 8  # alignments in vain, after which a search ends
+    failures: int = 8  # alignments in vain, or poor candidates in a row, after which a search ends
     gram_rarity: float = 16.0  # one gram in this many is in a sequence by chance
     gap_slack: float = 0.005  # gaps for each letter, which part words but cost no identity
 

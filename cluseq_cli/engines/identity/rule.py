@@ -34,7 +34,7 @@ class Rule(rule.Rule):
     def suits(self, model: Model) -> bool:
         effort, symbols = self.effort, len(model.alphabet)
         shares = (self.coverage, effort.chance_flanks, effort.flank_slack, effort.fewest_shared)
-        counts = (effort.shared_words, effort.widest_stride, effort.entries_per_word, effort.shortlist)
+        counts = (effort.shared_words, effort.widest_stride, effort.entries, effort.shortlist)
         return (
             np.array_equal(model.owners, np.arange(len(model.names)))
             and 0 < self.identity <= 1
@@ -44,6 +44,7 @@ class Rule(rule.Rule):
             and all(0 <= each < 16 for each in self.classes)
             and all(0 <= share <= 1 for share in (*shares, effort.changes_per_word, effort.gap_slack))
             and all(0 < count < 1 << 16 for count in (*counts, effort.entries_of_common_words))
+            and 0 <= effort.chance_entries <= 100
             and effort.variety >= 2
             and min(effort.crowding) >= 1e-3
         )

@@ -4,17 +4,18 @@ Each query takes about as many words as any other, so short ones ask for all of 
 Unlike the table of the family search, it keeps every place of a word: any one may be the only cover.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.core.ragged import batches_by_cost, offsets_of
 from cluseq_cli.engines.homology.words import (
     Spelling,
     WordTable,
     bucket_of,
+    bucket_ranges,
     flanks_at,
     is_known,
     recent_letters,
@@ -25,7 +26,7 @@ from cluseq_cli.engines.identity.parameters import Goal
 from cluseq_cli.measures.identity import other_strand
 from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
-from cluseq_cli.runtime.lanes import WORD_LANES, prefetch, set_bits
+from cluseq_cli.runtime.lanes import WORD_LANES, lowest_bit, prefetch, set_bits
 from cluseq_cli.runtime.workers import Workers
 
 _BATCH_SYMBOLS = 500_000
@@ -47,6 +48,13 @@ class Chosen(NamedTuple):
     def part(self, rows: np.ndarray | slice) -> "Chosen":
         return Chosen(self.sequences, self.indices[rows])
 
+    def packed(self, workers: Workers) -> Sequences:
+        """Do what `Sequences.take` does, for millions."""
+        offsets = offsets_of(self.lengths)
+        packed = Sequences(np.empty(offsets[-1], self.sequences.symbols.dtype), offsets)
+        list(workers.map_nearby(_pack, (self, packed), batches_by_cost(self.lengths, 8 * _BATCH_SYMBOLS)))
+        return packed
+
 
 class Asking(NamedTuple):
     """Queries that spell their words alike."""
@@ -54,6 +62,7 @@ class Asking(NamedTuple):
     queries: Chosen
     strides: np.ndarray  # for each: about one word in this many is used
     letters: int  # in a word
+    crowding: float  # how often a word occurs among the targets by chance
 
 
 @inner
@@ -65,6 +74,15 @@ def length_at(chosen: Chosen, row: int) -> int:
 def sequence_at(chosen: Chosen, row: int) -> np.ndarray:
     start = chosen.sequences.offsets[chosen.indices[row]]
     return chosen.sequences.symbols[start : start + length_at(chosen, row)]
+
+
+@kernel
+def _pack(chosen: Chosen, packed: Sequences, batch: tuple[int, int]) -> None:
+    chosen, (symbols, offsets) = borrowed((chosen, packed))
+    for row in range(batch[0], batch[1]):
+        source, copy = sequence_at(chosen, row), symbols[offsets[row] :]
+        for at in range(len(source)):
+            copy[at] = source[at]
 
 
 def word_tables(
@@ -84,21 +102,28 @@ def word_tables(
         some = batches[start : start + _BATCHES_AT_ONCE]
         entries += workers.map(_entries, (spelling, targets, wanted), some, "indexing")
         if some[-1] == batches[-1] or sum(map(len, entries)) > most_entries:
-            yield _sorted(spelling, entries)
+            yield _sorted(spelling, entries, workers)
 
 
-def _sorted(spelling: Spelling, entries: list[np.ndarray]) -> WordTable:
-    """A counting sort, which empties the list as it goes."""
+def _sorted(spelling: Spelling, entries: list[np.ndarray], workers: Workers) -> WordTable:
+    """A counting sort, which then empties the list."""
     total = sum(map(len, entries))
     bits = min(max(total.bit_length() - 1, 1), spelling.bucket_bits)
     spare, starts = spelling.bucket_bits - bits, np.zeros((1 << bits) + 2, np.uint32)
-    for part in entries:
-        _count(part, spare, starts[2:])
+    ranges = bucket_ranges(bits, workers)
+    list(workers.map_nearby(_for_each, (_count, entries, (spare, starts[2:])), ranges))
     np.cumsum(starts, out=starts, dtype=starts.dtype)
     flanks, places = np.zeros(total + WORD_LANES, np.uint64), np.empty(total, np.int64)
-    while entries:
-        _enter(entries.pop(0), spare, starts[1:], flanks, places)
+    list(workers.map_nearby(_for_each, (_enter, entries, (spare, starts[1:], flanks, places)), ranges))
+    entries.clear()
     return WordTable(spelling._replace(bucket_bits=bits), starts[:-1], flanks, places)
+
+
+def _for_each(
+    step: Callable[..., None], entries: list[np.ndarray], rest: tuple, buckets: tuple[int, int]
+) -> None:
+    for part in entries:
+        step(part, _rows_within(part, rest[0], buckets), *rest)
 
 
 @kernel
@@ -145,37 +170,56 @@ def _entries(spelling: Spelling, targets: Chosen, wanted: np.ndarray, batch: tup
     for row in range(batch[0], batch[1]):
         size += length_at(targets, row)
     entries, count, pattern = np.empty((size, 3), np.uint64), 0, np.uint64(spelling.pattern)
-    passing, (symbols, offsets) = np.empty(size + 1, np.int64), targets.sequences
     for row in range(batch[0], batch[1]):
-        coming = offsets[targets.indices[min(row + 2, batch[1] - 1)]]  # they lie all over the memory
-        for line in range(0, 256, 64):
-            prefetch(symbols, coming + line)
-        prefetch(offsets, targets.indices[min(row + 4, batch[1] - 1)])
-        recent, passed = recent_letters(spelling, sequence_at(targets, row)), np.uint64(0)
-        for at in range(length_at(targets, row)):
-            bucket = bucket_of(spelling, word_hash(recent[at], pattern))
-            passing[passed] = at
-            passed += wanted[bucket >> np.uint64(3)] >> (bucket & np.uint64(7)) & np.uint64(1)
-        for at in passing[:passed]:
-            entries[count, 0] = bucket_of(spelling, word_hash(recent[at], pattern))
-            entries[count, 1], entries[count, 2] = flanks_at(recent, at, spelling.span), row << 32 | at
-            count += is_known(recent[at], pattern)
+        recent, length = recent_letters(spelling, sequence_at(targets, row)), length_at(targets, row)
+        for start in range(0, length, 64):
+            passing = np.uint64(0)  # no branch waits for the filter, so its reads overlap
+            for step in range(np.uint64(min(length - start, 64))):
+                bucket = bucket_of(spelling, word_hash(recent[np.uint64(start) + step], pattern))
+                passing |= (wanted[bucket >> np.uint64(3)] >> (bucket & np.uint64(7)) & np.uint64(1)) << step
+            while passing:
+                at = start + lowest_bit(passing)
+                passing &= passing - np.uint64(1)
+                if is_known(recent[at], pattern):
+                    entries[count, 0] = bucket_of(spelling, word_hash(recent[at], pattern))
+                    entries[count, 1], entries[count, 2] = (
+                        flanks_at(recent, at, spelling.span),
+                        row << 32 | at,
+                    )
+                    count += 1
     return entries[:count].copy()
 
 
 @kernel
-def _count(entries: np.ndarray, spare: int, sizes: np.ndarray) -> None:
+def _rows_within(entries: np.ndarray, spare: int, buckets: tuple[int, int]) -> np.ndarray:
+    rows, count = np.empty(len(entries) + 1, np.uint32), np.uint64(0)
+    first, width = np.uint64(buckets[0]), np.uint64(buckets[1] - buckets[0])
     for row in range(len(entries)):
+        rows[count] = row
+        count += np.uint64((entries[row, 0] >> np.uint64(spare)) - first < width)
+    return rows[:count]
+
+
+@kernel
+def _count(entries: np.ndarray, rows: np.ndarray, spare: int, sizes: np.ndarray) -> None:
+    for row in rows:
         sizes[entries[row, 0] >> np.uint64(spare)] += 1
 
 
 @kernel
-def _enter(entries: np.ndarray, spare: int, free: np.ndarray, flanks: np.ndarray, places: np.ndarray) -> None:
-    for row in range(len(entries)):
-        prefetch(free, entries[min(row + 2 * _AHEAD, len(entries) - 1), 0] >> np.uint64(spare))
-        coming = free[entries[min(row + _AHEAD, len(entries) - 1), 0] >> np.uint64(spare)]
-        prefetch(flanks, coming)
-        prefetch(places, coming)
-        bucket = entries[row, 0] >> np.uint64(spare)
-        flanks[free[bucket]], places[free[bucket]] = entries[row, 1], entries[row, 2]
-        free[bucket] += 1
+def _enter(
+    entries: np.ndarray,
+    rows: np.ndarray,
+    spare: int,
+    free: np.ndarray,
+    flanks: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    slots = np.empty(len(rows), np.uint32)  # in a loop of their own, whose reads can overlap
+    for at, row in enumerate(rows):
+        slots[at] = free[entries[row, 0] >> np.uint64(spare)]
+        free[entries[row, 0] >> np.uint64(spare)] += 1
+    for at, row in enumerate(rows):
+        prefetch(flanks, slots[min(at + _AHEAD, len(rows) - 1)])
+        prefetch(places, slots[min(at + _AHEAD, len(rows) - 1)])
+        flanks[slots[at]], places[slots[at]] = entries[row, 1], entries[row, 2]
