@@ -69,7 +69,14 @@ def undeclared(modules, requirements):
 def test_every_imported_library_is_declared():
     extras = PROJECT["optional-dependencies"]
     # numba brings llvmlite, and Dask the other two, each in the version that it needs.
-    needed = [*PROJECT["dependencies"], *extras["dask"], "llvmlite", "cloudpickle", "distributed"]
+    needed = [
+        *PROJECT["dependencies"],
+        *extras["dask"],
+        *extras["embeddings"],
+        "llvmlite",
+        "cloudpickle",
+        "distributed",
+    ]
     assert undeclared(libraries(*PACKAGE.rglob("*.py")), needed) == set()
     tests = [*(ROOT / "tests").rglob("*.py"), ROOT / "docs" / "generate.py"]
     assert undeclared(libraries(*tests) - {file.stem for file in tests}, [*needed, *extras["test"]]) == set()

@@ -42,7 +42,7 @@ def train_texts(
 def score_texts(
     texts: Sequence[str], model: Model, workers: Workers, *, every_pair: bool = False
 ) -> Clustering:
-    corpus = model.tokenizer.tokenize(texts, model.alphabet, workers)
+    corpus = model.rule.corpus_of(model, texts, workers)
     return (model.rule.score_all if every_pair else model.rule.place)(model, corpus, workers).for_records(
         corpus
     )

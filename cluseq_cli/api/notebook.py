@@ -18,13 +18,14 @@ from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.inputs import open_records
 from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
 from cluseq_cli.api.summary import Summary
-from cluseq_cli.api.topics import find_topics, read_documents
+from cluseq_cli.api.topics import model_of
 from cluseq_cli.api.values import values_of
 from cluseq_cli.core.clustering import Clustering, numbered
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import (
     AUTO,
+    DEFAULT_ENCODER,
     GRANULARITIES,
     LANGUAGES,
     DocumentOptions,
@@ -37,11 +38,13 @@ from cluseq_cli.core.wording import counted
 from cluseq_cli.evaluation.truth import TableLabeller, Truth
 from cluseq_cli.model.model import Model as InnerModel
 from cluseq_cli.presets.preset import Preset
+from cluseq_cli.reading.documents import read_documents
 from cluseq_cli.reading.kinds import strangers
 from cluseq_cli.reading.labels import read_labels
 from cluseq_cli.reading.lines import without_colours
 from cluseq_cli.reading.sequences import STRAY
 from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.stc.topics import find_topics
 from cluseq_cli.writing.summaries import named_by_marks
 
 __all__ = [
@@ -132,9 +135,13 @@ def topics(
     granularity: str = "normal",
     clusters: int | None = None,
     query: str = "",
+    embeddings: bool | File = False,
     threads: int | None = None,
 ) -> Result:
-    """Find the topics among plain `texts`, or among the documents of `files`, which may be folders."""
+    """Find the topics among plain `texts`, or among the documents of `files`, which may be folders.
+
+    `embeddings` is True for the default sentence encoder, or another's name or folder.
+    """
     _check_shared(texts, files, threads, granularity, clusters)
     _check_choice("language", language, LANGUAGES)
     if files is None:
@@ -143,10 +150,14 @@ def topics(
     else:
         given = _of_records(read_documents(_paths(files), DocumentOptions()).records)
     tokens = TokenOptions(language=language)
-    settings = TopicSettings(granularity=granularity, clusters=clusters, query=query, tokens=tokens)
+    encoder = DEFAULT_ENCODER if embeddings is True else os.fspath(embeddings) if embeddings else None
+    settings = TopicSettings(
+        granularity=granularity, clusters=clusters, query=query, tokens=tokens, encoder=encoder
+    )
     found = find_topics(given.texts, settings, Workers(threads))
     names = named_by_marks(found.phrases)
-    return result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.phrases, about=names)
+    result = result_of(given.ids, given.kept, found.clustering, found.sequence_of, found.phrases, about=names)
+    return replace(result, model=Model(model_of(found)))
 
 
 @_repeatable

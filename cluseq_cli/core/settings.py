@@ -111,6 +111,9 @@ LANGUAGES = (
 )
 
 
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"  # for English
+
+
 @dataclass(frozen=True)
 class TopicSettings:
     method: str = "default"  # or "paper"
@@ -118,3 +121,5 @@ class TopicSettings:
     clusters: int | None = None
     query: str = ""
     tokens: TokenOptions = TokenOptions()
+    levels: bool = False  # also find the topics of every granularity
+    encoder: str | None = None  # a model on the hub or a folder, to compare documents by meaning too

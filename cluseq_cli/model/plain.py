@@ -4,13 +4,17 @@ Every field is written, and every field must be there: no default has a say.
 """
 
 import re
+from base64 import b64decode, b64encode
 from dataclasses import fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin
 
+import numpy as np
+
 from cluseq_cli.core.errors import CluseqError
 
 LARGEST_NUMBER = 1e18  # fits every type that a kernel gives a number
+_ARRAY_TYPES = ("<f4", "<f8", "<i4", "<i8", "<u8")
 
 
 def require(holds: object, fault: str) -> None:
@@ -25,6 +29,9 @@ def to_json(value: Any) -> Any:
         return {}
     if isinstance(value, tuple):
         return list(map(to_json, value))
+    if isinstance(value, np.ndarray):
+        stored = value.astype(value.dtype.newbyteorder("<"))
+        return [stored.dtype.str, list(stored.shape), b64encode(stored.tobytes()).decode()]
     if isinstance(value, re.Pattern):
         assert re.compile(value.pattern) == value, "a stored pattern has its flags inside it"
         return value.pattern
@@ -41,6 +48,14 @@ def from_json(value: Any, kind: Any, name: str) -> Any:
         kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
         require(len(kinds) == len(value), fault)
         return tuple(from_json(item, each, name) for item, each in zip(value, kinds, strict=True))
+    if kind is np.ndarray:
+        item_type, shape, data = from_json(value, tuple[str, tuple[int, ...], str], name)
+        require(item_type in _ARRAY_TYPES, fault)
+        try:
+            stored = np.frombuffer(b64decode(data, validate=True), item_type).reshape(shape)
+            return stored.astype(stored.dtype.type)
+        except ValueError:
+            require(False, fault)
     if origin is re.Pattern:
         try:
             return re.compile(from_json(value, str, name))

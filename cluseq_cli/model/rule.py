@@ -1,6 +1,7 @@
 """What every engine's rule is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -30,6 +31,10 @@ class Rule(ABC):
     @abstractmethod
     def suits(self, model: "Model") -> bool:
         """Say whether a model from a file can be followed. Its arrays are known to fit together."""
+
+    def corpus_of(self, model: "Model", texts: Sequence[str], workers: Workers) -> Corpus:
+        """Turn new records into what `place` takes."""
+        return model.tokenizer.tokenize(texts, model.alphabet, workers)
 
     @abstractmethod
     def place(self, model: "Model", corpus: Corpus, workers: Workers) -> Clustering:

@@ -1,4 +1,4 @@
-"""Documents that are rows of a table or objects in JSON."""
+"""The fields of a document, and documents that are objects in JSON."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from cluseq_cli.core.settings import DocumentOptions
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import json_objects, parse_json
-from cluseq_cli.reading.tables import DelimitedFile, column_name
+from cluseq_cli.reading.tables import column_name
 
 _TEXT_NAMES = ("text", "body", "content", "snippet", "abstract", "description")  # the first one present
 _TITLE_NAMES = ("title", "subject")
@@ -31,7 +31,7 @@ class NoDocumentsError(CluseqError):
     """A table or a JSON file that has no field of text."""
 
 
-class _Fields(NamedTuple):
+class Fields(NamedTuple):
     id: str | None
     title: str | None
     texts: Sequence[str]
@@ -52,25 +52,11 @@ def read_json(file: TextFile, options: DocumentOptions, *, by_lines: bool) -> It
     return _from_objects(file, items, options)
 
 
-def read_table(file: TextFile, options: DocumentOptions) -> Iterator[Document]:
-    table = DelimitedFile(file)
-    widest = max(table.top, key=lambda row: len(row.cells))
-    header = next((row for row in table.top if _fields(row.cells, options)), widest)
-    fields = _fields(header.cells, options)
-    if not fields:
-        raise _no_fields(place(file.path, header.line), header.cells, options)
-    names = [name for name in (fields.id, fields.title, *fields.texts) if name]
-    # Reading one column twice is harmless, and `columns` needs two.
-    lines, columns = table.columns([header.cells.index(name) for name in [*names, names[0]]], header)
-    for line, cells in zip(lines, zip(*columns, strict=True), strict=True):
-        yield _document(dict(zip(names, cells, strict=False)), fields, line, line)
-
-
 def _items(value: Any, options: DocumentOptions) -> list[Any]:
     if isinstance(value, dict):
         arrays = [inner for inner in value.values() if isinstance(inner, list) and inner]
-        arrays = [inner for inner in arrays if isinstance(inner[0], dict) and _fields(inner[0], options)]
-        if len(arrays) == 1 and not _fields(value, options):
+        arrays = [inner for inner in arrays if isinstance(inner[0], dict) and fields_among(inner[0], options)]
+        if len(arrays) == 1 and not fields_among(value, options):
             return arrays[0]
     items = value if isinstance(value, list) else [value]
     return [{"text": item} if isinstance(item, str) else item for item in items]
@@ -79,17 +65,17 @@ def _items(value: Any, options: DocumentOptions) -> list[Any]:
 def _from_objects(
     file: TextFile, items: Iterable[tuple[int, int, Any]], options: DocumentOptions
 ) -> Iterator[Document]:
-    fields_of: dict[tuple[str, ...], _Fields | None] = {}
+    fields_of: dict[tuple[str, ...], Fields | None] = {}
     for index, (number, line, item) in enumerate(items):
         keys = tuple(item) if isinstance(item, dict) else ()
-        fields = fields_of.get(keys) or fields_of.setdefault(keys, _fields(keys, options))
+        fields = fields_of.get(keys) or fields_of.setdefault(keys, fields_among(keys, options))
         if not fields:
-            error = _no_fields(place(file.path, line), keys, options)
+            error = no_fields(place(file.path, line), keys, options)
             raise CluseqError(*error.args) if index else error
-        yield _document(item, fields, number, line)
+        yield document_of(item, fields, number, line)
 
 
-def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
+def fields_among(names: Iterable[str], options: DocumentOptions) -> Fields | None:
     """Find the fields among `names`, in any case. Those that the user named must all be there."""
     spelt = {column_name(name): name for name in reversed(list(names))}
     named = filter(None, (options.id_field, options.title_field, *options.text_fields))
@@ -103,7 +89,7 @@ def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
 
     texts = [spelt[column_name(name)] for name in options.text_fields] or [find(None, _TEXT_NAMES) or ""]
     title = find(options.title_field, _TITLE_NAMES)
-    fields = _Fields(
+    fields = Fields(
         find(options.id_field, ["id"]), None if title in texts else title, list(filter(None, texts))
     )
     # Titles alone will do, unless the text may be in a field of another name.
@@ -111,7 +97,7 @@ def _fields(names: Iterable[str], options: DocumentOptions) -> _Fields | None:
     return fields if fields.texts or only_titles else None
 
 
-def _no_fields(where: str, names: Sequence[str], options: DocumentOptions) -> NoDocumentsError:
+def no_fields(where: str, names: Sequence[str], options: DocumentOptions) -> NoDocumentsError:
     named = filter(None, (options.id_field, options.title_field, *options.text_fields))
     missing = next((name for name in named if column_name(name) not in map(column_name, names)), "text")
     found = ", ".join(map(quoted, names[:20])) or "none"
@@ -119,7 +105,7 @@ def _no_fields(where: str, names: Sequence[str], options: DocumentOptions) -> No
     return NoDocumentsError(f"{where}: there is no field {quoted(missing)}; the fields are {found}{advice}")
 
 
-def _document(item: dict[str, Any], fields: _Fields, number: int, line: int) -> Document:
+def document_of(item: dict[str, Any], fields: Fields, number: int, line: int) -> Document:
     name = item[fields.id] if fields.id else None
     if not isinstance(name, str) and name is not None:
         name = json.dumps(name)

@@ -1,18 +1,22 @@
 """Folders and files as documents."""
 
+import io
 import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from pathlib import Path
+from typing import cast
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.paths import JSON_LINES_EXTENSIONS, extension, place
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import DEFAULT_ENCODING, DocumentOptions
+from cluseq_cli.core.streams import damage_reported, open_bytes
 from cluseq_cli.core.wording import counted
-from cluseq_cli.reading.document_fields import Document, NoDocumentsError, read_json, read_table
+from cluseq_cli.reading.document_fields import Document, NoDocumentsError, read_json
+from cluseq_cli.reading.document_tables import Table, read_table
 from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.json_lines import looks_like_json
 from cluseq_cli.reading.kinds import has_log_name
@@ -28,11 +32,23 @@ _EXTENSIONS = {
     "json": (".json",),
     "json lines": JSON_LINES_EXTENSIONS,
     "table": (".csv", ".tsv"),
+    "mail": (".mbox", ".mbx", ".eml"),
 }
+# What holds documents but is not read, with the way out.
+_REFUSED = {
+    (".pdf",): "a PDF file; extract its text first, as with pdftotext",
+    (".docx", ".doc", ".odt", ".rtf"): "a word processor's file; save it as text or HTML, as with pandoc",
+    (".xlsx", ".xls", ".ods"): "a spreadsheet; save it as CSV",
+    (".pptx", ".ppt", ".odp"): "a presentation; export its text first",
+}
+_REFUSAL_OF_EXTENSION = {suffix: reason for listed, reason in _REFUSED.items() for suffix in listed}
+_MAILBOX_START = re.compile(rb"From \S+ [^\n]*\d\d:\d\d[^\n]*\n>?[!-9;-~]+:")
 _FORMAT_OF_EXTENSION = {suffix: name for name, listed in _EXTENSIONS.items() for suffix in listed}
 _HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|(html|head|body|h1|p|div)\b)", re.IGNORECASE
 )
+_START_BYTES = 1024
+_LINE_END = re.compile(r"\r\n?")
 _FIRST_LINE = re.compile(r"\S.{0,199}")
 log = logging.getLogger(__name__)
 
@@ -45,6 +61,7 @@ class Documents:
     title_lengths: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # all that were read
     markups: dict[int, str] | None = None  # of the records that are pages, if asked for
+    table: Table | None = None  # the last that was read
     several: bool = False  # an id alone may not tell where a record came from
 
     def add(self, path: str, documents: list[Document]) -> None:
@@ -72,20 +89,23 @@ def read_documents(
     skipped, textless = list[str](), list[NoDocumentsError]()
     for path in paths:
         if not Path(path).is_dir():
-            found.add(path, _read_file(path, options, encoding))
+            _read_file(found, path, options, encoding)
             continue
         for inner in _files_below(path):
-            if not (format_by_name(inner) and Path(inner).is_file()):
+            if Path(inner).name.startswith(".") or not (format_by_name(inner) and Path(inner).is_file()):
                 skipped.append(inner)
                 continue
             try:
-                found.add(inner, _read_file(inner, options, encoding))
+                _read_file(found, inner, options, encoding)
             except NoDocumentsError as error:  # such as a table of labels, or the last run's output
                 textless.append(error)
     if textless:
         others = f" (and {counted(len(textless) - 1, 'other file')} without text)" if textless[1:] else ""
         log.warning("skipped %s%s", textless[0], others)
-    if skipped:
+    if refused := [path for path in skipped if extension(path) in _REFUSAL_OF_EXTENSION]:
+        reason = _REFUSAL_OF_EXTENSION[extension(refused[0])]
+        log.warning("skipped %s, such as %s: %s", counted(len(refused), "file"), refused[0], reason)
+    if skipped := [path for path in skipped if extension(path) not in _REFUSAL_OF_EXTENSION]:
         log.info("skipped %s, such as %s", counted(len(skipped), "other file"), skipped[0])
     if not any(map(str.strip, found.records.texts)) and len(found.records) < 2:
         raise CluseqError(f"found no documents in {', '.join(map(place, paths))}")
@@ -103,6 +123,9 @@ def read_word_list(path: str, encoding: str) -> tuple[str, ...]:
 
 
 def format_by_name(path: str) -> str | None:
+    folder = Path(path).parent
+    if folder.name in ("cur", "new") and all((folder.parent / name).is_dir() for name in ("cur", "new")):
+        return "mail"  # a Maildir
     return _FORMAT_OF_EXTENSION.get(extension(path)) or ("log" if has_log_name(path) else None)
 
 
@@ -115,14 +138,39 @@ def _files_below(folder: str) -> Iterator[str]:
             yield str(entry)
 
 
-def _read_file(path: str, options: DocumentOptions, encoding: str) -> list[Document]:
+def _read_file(found: Documents, path: str, options: DocumentOptions, encoding: str) -> None:
+    if reason := _REFUSAL_OF_EXTENSION.get(extension(path)):
+        raise CluseqError(f"{place(path)}: {reason}")
     file_format = format_by_name(path)
-    if file_format == "html" and encoding == DEFAULT_ENCODING and not options.lines:
-        with open_text(path, "latin-1") as file:  # which keeps every byte, for the parser to decode
-            return [_page(path, file.text().encode("latin-1"), file_format)]
-    with open_text(path, encoding) as file:
-        file_format = "lines" if options.lines and file_format != "log" else file_format
-        return list(_read_as(file_format or _format_by_content(file, options), file, options))
+    file_format = "lines" if options.lines and file_format != "log" else file_format
+    with open_bytes(path) as (content, stored):
+        with damage_reported(path):
+            start = cast(io.BufferedReader, content).peek(_START_BYTES)
+        if start.startswith(b"%PDF-"):
+            raise CluseqError(f"{place(path)}: {_REFUSAL_OF_EXTENSION['.pdf']}")
+        if file_format in (None, "text") and _MAILBOX_START.match(start):
+            file_format = "mail"
+        if file_format == "mail" or (file_format == "html" and encoding == DEFAULT_ENCODING):
+            with damage_reported(path):
+                whole = content.read()
+            return found.add(path, _self_described(whole, path, file_format, encoding))
+        file = TextFile(path, io.TextIOWrapper(content, encoding), stored)
+        file_format = file_format or _format_by_content(file, options)
+        if file_format == "table" and file.head.strip():
+            documents, found.table = read_table(file, options)
+            return found.add(path, documents)
+        return found.add(path, list(_read_as(file_format, file, options)))
+
+
+def _self_described(content: bytes, path: str, file_format: str, encoding: str) -> list[Document]:
+    """Pages and messages say themselves how their bytes become text."""
+    if file_format == "mail":
+        from cluseq_cli.reading.mail import read_mail
+
+        return list(read_mail(content.replace(b"\r\n", b"\n"), path, encoding))
+    from cluseq_cli.reading.pages import page_markup
+
+    return [_page(path, _LINE_END.sub("\n", page_markup(content, place(path))), file_format)]
 
 
 def _format_by_content(file: TextFile, options: DocumentOptions) -> str:
@@ -143,17 +191,17 @@ def _read_as(file_format: str, file: TextFile, options: DocumentOptions) -> Iter
         yield _page(file.path, file.text(), file_format)
     elif not file.head.strip():
         raise NoDocumentsError(f"{place(file.path)}: it is empty")
-    elif file_format == "table":
-        yield from read_table(file, options)
     else:
         yield from read_json(file, options, by_lines=file_format == "json lines")
 
 
-def _page(path: str, markup: str | bytes, file_format: str) -> Document:
+def _page(path: str, markup: str, file_format: str) -> Document:
     from cluseq_cli.reading.pages import html_page, markdown_page
 
-    is_markdown = file_format == "markdown" and isinstance(markup, str)
-    page = markdown_page(str(markup), place(path)) if is_markdown else html_page(markup, place(path))
+    if file_format == "markdown":
+        page = markdown_page(markup, place(path))
+    else:
+        page = html_page(markup, place(path), is_xml=extension(path) == ".xhtml")
     return Document(path, page.title, page.text, 1, page.markup)
 
 

@@ -107,6 +107,10 @@ class TextFile:
         """Return all of a file that has no use for lines."""
         return "".join(self.chunks())
 
+    def read_ahead(self) -> None:
+        """Make `head` the whole file."""
+        self.head = self.text()
+
     def chunks(self) -> Iterator[str]:
         return chain([self.head], (text or "" for text in iter(self._read, "")))
 

@@ -8,7 +8,7 @@ from cluseq_cli.core.paths import FASTA_EXTENSIONS, extension
 from cluseq_cli.reading.files import TextFile
 from cluseq_cli.reading.json_lines import is_one_document, looks_like_json
 from cluseq_cli.reading.lines import without_colours
-from cluseq_cli.reading.tables import DelimitedFile
+from cluseq_cli.reading.tables import DelimitedFile, dialect_of
 
 _SAMPLE = 1000  # lines or records, spread over the head of the file
 _SAMPLED_CHARACTERS = 1000  # of each
@@ -136,7 +136,7 @@ def table_in(file: TextFile) -> DelimitedFile | None:
     """
     if not file.head.strip(' \t\n,;"') or looks_like_json(file):
         return None
-    table = DelimitedFile(file, quoted_tabs=bool(_QUOTED_LINES.search(file.head)))
+    table = DelimitedFile(file, dialect_of(file, quoted_tabs=bool(_QUOTED_LINES.search(file.head))))
     widths = [len(row.cells) for row in table.top]
     usual = max(widths[1:] or widths, key=widths.count)
     # Event Viewer gives its last column no name, and R its first.

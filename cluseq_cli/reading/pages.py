@@ -1,12 +1,15 @@
 """The text that a reader of an HTML or Markdown page sees, with a blank line between blocks."""
 
+import html
 import re
+import tomllib
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cluseq_cli.core import limits
 from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.reading.charsets import decoded
 
 _UNSEEN = (
     "script, style, template, noscript, svg, iframe, object, canvas, audio, video, select, datalist, "
@@ -22,8 +25,17 @@ _BLOCKS = (
     "table, td, th, tr, ul"
 )
 _BLOCK_END = "\u2029"
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*\n", re.DOTALL)
-_TITLE_ENTRY = re.compile(r"""^title *[:=] *(.*)""", re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"---[ \t]*\n(?P<yaml>.*?)^(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n(?P<toml>.*?)^\+\+\+[ \t]*$",
+    re.DOTALL | re.MULTILINE,
+)
+_DECLARATION_BYTES = 4096  # the standard asks browsers to look at 1,024, and they look further
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.:-]+)""")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_XHTML_START = re.compile(r"""\s*<\?xml|.{0,1000}?xmlns=["']http://www.w3.org/1999/xhtml""", re.DOTALL)
+# What XML has and HTML lacks. To an HTML parser, all that follows <script/> is script.
+_EMPTY_ELEMENT = re.compile(r"<(?!br\b)([a-z]\w*+)([^<>]*)/>")
+_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]<]++|\](?!\]>)|<(?!!\[CDATA))*+)\]\]>")
 # Only these nest without end: the parser closes a paragraph or a cell when the next one opens.
 _NESTING_TAG = re.compile(
     rb"<(/?)(?:article|aside|blockquote|center|div|dl|fieldset|figure|footer|header|main|nav|ol|section|ul)[\s>]",
@@ -37,30 +49,70 @@ class Page(NamedTuple):
     markup: str
 
 
-def html_page(markup: str | bytes, place: str) -> Page:
-    """Bytes are decoded by the parser, in the charset that the page declares, or else as UTF-8."""
-    source = markup if isinstance(markup, bytes) else markup.encode(errors="replace")
-    _check_nesting(source, place)
-    tree = LexborHTMLParser(source, encoding=isinstance(markup, bytes))
+def page_markup(content: bytes, place: str) -> str:
+    """Decode a page by its byte order mark, or the charset that it declares, or else as UTF-8."""
+    try:
+        return decoded(content, _declared_charset(content[:_DECLARATION_BYTES]) or "utf-8", "utf-8-sig")
+    except UnicodeError as error:
+        raise CluseqError(
+            f"{place}: not valid in the charset that it declares, or in UTF-8; give --encoding"
+        ) from error
+
+
+def html_page(markup: str, place: str, *, is_xml: bool = False) -> Page:
+    source = markup
+    if is_xml or _XHTML_START.match(markup):
+        source = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", _CDATA.sub(lambda found: html.escape(found[1]), markup))
+    encoded = source.encode(errors="replace")
+    _check_nesting(encoded, place)
+    tree = LexborHTMLParser(encoded)
     title = tree.css_first("head > title")
-    page = Page(
-        " ".join(title.text().split()) if title else "",
-        _visible_text(tree.body) if tree.body else "",
-        tree.raw_html.decode(errors="surrogateescape"),
+    return Page(
+        " ".join(title.text().split()) if title else "", _visible_text(tree.body) if tree.body else "", markup
     )
-    if isinstance(markup, bytes) and "\ufffd" in page.title + page.text and not _spells_replacement(source):
-        raise CluseqError(f"{place}: not valid in the charset that it declares, or in UTF-8; give --encoding")
-    return page
 
 
 def markdown_page(markup: str, place: str) -> Page:
     from markdown_it import MarkdownIt
 
-    front = _FRONT_MATTER.match(markup)
-    title = _TITLE_ENTRY.search(front[2]) if front else None
-    body = markup[front.end() if front else 0 :].replace("\0", "")  # the parser would show a NUL as U+FFFD
-    html = MarkdownIt("commonmark").enable("table").render(body)
-    return Page(title[1].strip(" \t\"'") if title else "", html_page(f"<body>{html}", place).text, markup)
+    title, start = _front_matter(markup)
+    body = markup[start:].replace("\0", "")  # the parser would show a NUL as U+FFFD
+    rendered = MarkdownIt("commonmark").enable("table").render(body)
+    return Page(title, html_page(f"<body>{rendered}", place).text, markup)
+
+
+def _declared_charset(start: bytes) -> str | None:
+    metas = (
+        node.attributes
+        for node in LexborHTMLParser(start).css("meta[charset], meta[http-equiv=content-type i]")
+    )
+    labels = [
+        meta.get("charset") or "".join(_CHARSET.findall(meta.get("content") or "")[:1]) for meta in metas
+    ]
+    if in_xml := _XML_ENCODING.match(start):
+        labels.append(in_xml[1].decode())
+    # A declaration that could be read as ASCII is not in UTF-16.
+    return next((label for label in labels if label and not label.lower().startswith("utf-16")), None)
+
+
+def _front_matter(markup: str) -> tuple[str, int]:
+    """Return its title and its end. What lies between two rules is text, unless it is a table of keys."""
+    if not (front := _FRONT_MATTER.match(markup)):
+        return "", 0
+    import yaml
+
+    try:
+        keys = (
+            tomllib.loads(front["toml"])
+            if front["yaml"] is None
+            else yaml.load(front["yaml"], yaml.BaseLoader)
+        )
+    except (ValueError, yaml.YAMLError, RecursionError):
+        return "", 0
+    if not isinstance(keys, dict):
+        return "", 0
+    title = keys.get("title")
+    return " ".join(title.split()) if isinstance(title, str) else "", front.end()
 
 
 def _visible_text(body: LexborNode) -> str:
@@ -81,8 +133,3 @@ def _check_nesting(source: bytes, place: str) -> None:
         depth = max(depth - 1, 0) if closes else depth + 1
         if depth > limits.HTML_NESTING:
             raise CluseqError(f"{place}: the HTML is nested deeper than the limit of {limits.HTML_NESTING:,}")
-
-
-def _spells_replacement(source: bytes) -> bool:
-    """The parser marks a bad byte with U+FFFD, but a page may also hold that character itself."""
-    return bool(re.search(rb"\xef\xbf\xbd|&#(?:x0*fffd|65533|x?0+);", source, re.IGNORECASE))

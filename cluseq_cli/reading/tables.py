@@ -27,6 +27,11 @@ class Row(NamedTuple):
         return [column_name(cell) for cell in self.cells]
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    has_quotes: bool
+
+
 class Columns(NamedTuple):
     lines: list[int]
     cells: list[list[str]]  # a list for each column
@@ -40,11 +45,10 @@ def column_name(cell: str) -> str:
 class DelimitedFile:
     """`top` holds the first rows that are not blank, in which a caller looks for its header."""
 
-    def __init__(self, file: TextFile, *, quoted_tabs: bool = False) -> None:
+    def __init__(self, file: TextFile, dialect: Dialect | None = None) -> None:
         csv.field_size_limit(limits.LINE_CHARACTERS)
         self.file = file
-        self._delimiter = _delimiter(file)
-        self._has_quotes = self._delimiter != "\t" or quoted_tabs or bool(_QUOTED_TSV.match(file.head))
+        self.dialect = dialect or dialect_of(file)
         reader = self._reader(iter(file.head.split("\n")), strict=False)
         rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
         self.top = list(islice((row for row in rows if any(row.cells)), _TOP_ROWS))
@@ -68,9 +72,9 @@ class DelimitedFile:
         pick, lines, flat = itemgetter(*places), [], list[str]()
         shortest = max(places) + 1
         # A comma that lacks its quotes shifts the cells after it.
-        longest = len(header.cells) if header and self._has_quotes else limits.LINE_CHARACTERS
+        longest = len(header.cells) if header and self.dialect.has_quotes else limits.LINE_CHARACTERS
         for line, cells in self.rows(header):
-            if shortest <= len(cells) <= longest or self._is_usable(Row(line, cells), shortest, longest):
+            if shortest <= len(cells) <= longest or self.is_usable(Row(line, cells), shortest, longest):
                 lines.append(line)
                 flat.extend(pick(cells))
         columns = [list(map(str.strip, flat[index :: len(places)])) for index in range(len(places))]
@@ -78,23 +82,28 @@ class DelimitedFile:
         kept = [row not in skipped for row in zip(*columns, strict=True)]
         return Columns(list(compress(lines, kept)), [list(compress(column, kept)) for column in columns])
 
-    def _is_usable(self, row: Row, shortest: int, longest: int) -> bool:
+    def is_usable(self, row: Row, shortest: int, longest: int) -> bool:
         """Judge a row of unexpected width."""
         if not "".join(row.cells).strip() or (len(row.cells) == 1 and row.cells[0].startswith(_COMMENTS)):
             return False
         if len(row.cells) < shortest or "".join(row.cells[longest:]).strip():
             wanted = shortest if len(row.cells) < shortest else longest
-            found = f"{counted(len(row.cells), 'field')} in {quoted(self._delimiter.join(row.cells))}"
+            found = f"{counted(len(row.cells), 'field')} in {quoted(self.dialect.delimiter.join(row.cells))}"
             is_spaced = len(row.cells) == 1 and " " in row.cells[0].strip()
             advice = "; tabs, commas or semicolons part fields, and spaces do not" if is_spaced else ""
             raise self.file.error(row.line, f"expected {wanted} fields but found {found}{advice}")
         return True
 
     def _reader(self, lines: Iterator[str], *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]
-        if not self._has_quotes:
-            return csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+        if not self.dialect.has_quotes:
+            return csv.reader(lines, delimiter=self.dialect.delimiter, quoting=csv.QUOTE_NONE)
         ended = (f"{line.rstrip(' ')}\n" for line in lines)
-        return csv.reader(ended, delimiter=self._delimiter, skipinitialspace=True, strict=strict)
+        return csv.reader(ended, delimiter=self.dialect.delimiter, skipinitialspace=True, strict=strict)
+
+
+def dialect_of(file: TextFile, *, quoted_tabs: bool = False) -> Dialect:
+    delimiter = _delimiter(file)
+    return Dialect(delimiter, delimiter != "\t" or quoted_tabs or bool(_QUOTED_TSV.match(file.head)))
 
 
 def _delimiter(file: TextFile) -> str:

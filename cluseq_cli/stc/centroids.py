@@ -1,145 +1,155 @@
-"""Topics as the sums of their documents' vectors: who fits where, and how alike two topics are."""
+"""Topics as the sums of their documents' vectors, and who fits where."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
+from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.runtime.workers import Result, Workers
+from cluseq_cli.stc.sparse import label_sums, row_sizes
 from cluseq_cli.stc.vectors import Vectors
 
-# A member's cosine must pass this over the root of the topic's size, which is how chance falls.
-LEAST_FIT = 0.45
-SHORT_TERMS = 20  # the cosine of a document with more terms varies less, and its bar is lower
-# Large topics are a little like everything, so chance is taken off a cosine. Not all of it, or one family
-# alone would have no members.
-CHANCE_SHARE = 0.9
-# An article of so many terms is a little like any topic, so in the end it needs this share of a typical
-# member's cosine. Shorter texts vary more, and need less.
-ARTICLE_TERMS, STRAY_SHARE = 60, 0.42
-ALSO_SHARE = 0.8  # of its best fit, which a document needs to be in a second topic
+_BLOCK_CELLS = 1 << 19
 
 
+def is_array(values: np.ndarray, kind: str, *shape: int) -> bool:
+    return values.dtype.kind == kind and values.shape == shape and bool(np.isfinite(values).all())
+
+
+@dataclass(frozen=True)
+class Admission:
+    """What a document needs to be in a topic."""
+
+    least_fit: float = 0.7  # its cosine must pass this over the root of the topic's size, as chance does
+    short_terms: int = 20  # the cosine of a document with more terms varies less, and its bar is lower
+    # An article of so many terms is a little like any topic, so it needs this share of a typical member's
+    # cosine. Shorter texts vary more, and need less.
+    article_terms: int = 60
+    stray_share: float = 0.42
+    also_share: float = 0.8  # of its best fit, to be in a second topic
+
+
+@dataclass(frozen=True)
 class Centroids:
-    """No statistic here pairs a document with itself, so small and large topics are judged alike."""
+    """A row for each topic, in plain arrays so that a model can store them."""
 
-    def __init__(self, vectors: Vectors, labels: np.ndarray, workers: Workers) -> None:
-        self.vectors, self.labels, self.workers = vectors, labels, workers
-        self.sizes = np.bincount(labels[labels != UNCLUSTERED])
-        self.count = len(self.sizes)
-        # An unclustered document counts as nothing in the first topic, which spares a copy of the others.
-        self._is_member = np.repeat(labels != UNCLUSTERED, vectors.row_sizes)
-        self._topic_of_entry = np.repeat(labels.clip(min=0), vectors.row_sizes)
-        self._values = vectors.values * self._is_member
-        self._cells = vectors.columns * max(self.count, 1) + self._topic_of_entry
+    offsets: np.ndarray  # these three are the sparse rows of the terms
+    terms: np.ndarray
+    weights: np.ndarray
+    meaning: np.ndarray
+    sizes: np.ndarray
+    own_squares: np.ndarray  # the sum of the members' products with themselves
+    term_count: int
+    admission: Admission
 
-    def relabelled(self, labels: np.ndarray) -> "Centroids":
-        return self if np.array_equal(labels, self.labels) else Centroids(self.vectors, labels, self.workers)
+    @classmethod
+    def of(cls, vectors: Vectors, labels: np.ndarray) -> "Centroids":
+        sums = vectors.sums(labels)
+        return cls(
+            sums.terms.indptr,
+            sums.terms.indices,
+            sums.terms.data,
+            sums.meaning,
+            label_sums(labels),
+            label_sums(labels, vectors.squares),
+            sums.terms.shape[1],
+            Admission(),
+        )
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def is_sound(self, terms: int, width: int) -> bool:
+        """SciPy trusts the offsets and terms that it is given."""
+        count, entries = self.sizes.size, self.terms.size
+        return bool(
+            self.term_count == terms
+            and is_array(self.offsets, "i", count + 1)
+            and is_array(self.terms, "i", entries)
+            and is_array(self.weights, "f", entries)
+            and is_array(self.meaning, "f", count, width)
+            and is_array(self.sizes, "i", count)
+            and is_array(self.own_squares, "f", count)
+            and (self.offsets[0], self.offsets[-1]) == (0, entries)
+            and (self.offsets[:-1] <= self.offsets[1:]).all()
+            and ((self.terms >= 0) & (self.terms < terms)).all()
+            and min(self.sizes.min(initial=1), self.admission.short_terms, self.admission.article_terms) > 0
+        )
+
+    def place(self, vectors: Vectors, workers: Workers, *, every_pair: bool = False) -> Clustering:
+        """Put each document in its best topic, and in those that it fits nearly as well."""
+
+        def rows(start: int, cosines: np.ndarray, passes: np.ndarray) -> tuple[np.ndarray, ...]:
+            best = (cosines * passes).max(axis=1, keepdims=True)
+            row, topic = np.nonzero(passes & (cosines >= self.admission.also_share * best) | every_pair)
+            return start + row, topic, cosines[row, topic].astype(float).round(4)
+
+        nothing = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
+        columns = map(np.concatenate, zip(nothing, *self._judged(rows, vectors, None, workers), strict=True))
+        return Clustering(len(vectors), numbered(len(self)), *columns).best_first()
+
+    def best(self, vectors: Vectors, labels: np.ndarray, workers: Workers) -> np.ndarray:
+        """Give the documents that made these topics the one whose other members are most like them."""
+
+        def chosen(_: int, cosines: np.ndarray, passes: np.ndarray) -> np.ndarray:
+            return np.where(passes.any(axis=1), (cosines * passes).argmax(axis=1), UNCLUSTERED)
+
+        return np.concatenate(list(self._judged(chosen, vectors, labels, workers)) or [labels])
+
+    def best_within(
+        self, vectors: Vectors, homes: np.ndarray, home_of_row: np.ndarray, workers: Workers
+    ) -> np.ndarray:
+        """Give each document the best of the rows that have its home, however poorly it fits."""
+
+        def chosen(start: int, cosines: np.ndarray, _: np.ndarray) -> np.ndarray:
+            is_allowed = homes[start : start + len(cosines), None] == home_of_row
+            return np.where(is_allowed, cosines, -np.inf).argmax(axis=1)
+
+        return np.concatenate([np.zeros(0, np.int64), *self._judged(chosen, vectors, None, workers)])
 
     @cached_property
-    def sums(self) -> np.ndarray:
-        """A row for each term and a column for each topic, or one of zeros if there is no topic."""
-        return self._table(self._values)
-
-    def best_labels(self) -> np.ndarray:
-        """Give each document the topic whose other members are most like it, or UNCLUSTERED."""
-        labels = np.full(len(self.labels), UNCLUSTERED)
-        for documents, best in self._judged(_best_topics):
-            labels[documents] = best
-        return labels
-
-    def fit(self) -> Clustering:
-        """Put each document in its best topic, and in those that it fits nearly as well."""
-        nothing = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
-        blocks = self._judged(_near_best_topics, least_similarity=STRAY_SHARE * self.cohesion())
-        rows = map(np.concatenate, zip(nothing, *blocks, strict=True))
-        return Clustering(len(self.labels), numbered(self.count), *rows).best_first()
-
-    def concentration(self) -> np.ndarray:
-        """Say for each term how likely two of its documents are to share a topic; 0 is chance, 1 certain."""
-        held = self._table(self._is_member).ravel()[self._cells]
-        together = np.bincount(self.vectors.columns, (held - 1) * self._is_member, self.vectors.shape[1])
-        documents = self.vectors.column_sizes()
-        chance = np.sum((self.sizes / len(self.labels)) ** 2)
-        excess = together - chance * documents * (documents - 1)
-        return np.clip(excess / np.maximum(documents * (documents + 1) * (1 - chance), 1e-9), 0, 1)
-
-    def cohesion(self, term_weights: np.ndarray | float = 1) -> np.ndarray:
-        """Return the mean similarity within each topic, with each term's part in it weighted."""
-        values = self._values
-        shared = values * (self.sums.ravel()[self._cells] - values) * self.vectors.per_entry(term_weights)
-        return self._by_topic(shared) / np.maximum(self.sizes * (self.sizes - 1), 1)
-
-    def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sum the similarities between the members of every two topics, and each one's reach."""
-        own = self._by_topic(self._values**2)
-        sums = self.sums[:, : self.count]
-        return sums.T @ sums - np.diag(own), self._topic_reach()
+    def _sums(self) -> Vectors:
+        shape = len(self), self.term_count
+        return Vectors(csr_array((self.weights, self.terms, self.offsets), shape), self.meaning)
 
     def _judged(
-        self, judge: Callable[[np.ndarray, np.ndarray], Result], least_similarity: np.ndarray | None = None
+        self,
+        judge: Callable[[int, np.ndarray, np.ndarray], Result],
+        vectors: Vectors,
+        labels: np.ndarray | None,
+        workers: Workers,
     ) -> Iterator[Result]:
-        """Hand `judge` blocks of documents with their fit to each topic. A fit must be positive to count.
+        """Hand `judge` each block's start, its cosines with the topics, and which of those suffice."""
+        needs, sums = self.admission, self._sums
+        norms = np.sqrt(np.maximum(sums.squares, 1e-9))
+        least = (needs.least_fit / np.sqrt(self.sizes)).astype(np.float32)
+        typical = ((sums.squares - self.own_squares) / np.maximum(self.sizes - 1, 1) / norms).astype(
+            np.float32
+        )
 
-        `least_similarity` is what an article needs with the members of each topic, on average.
-        """
-        squares = self._by_topic(self._values * self.sums.ravel()[self._cells])
-        norms = np.sqrt(np.maximum(squares, 1e-9)).astype(np.float32)
-        topic_reach = self._topic_reach().astype(np.float32)
-        least = (LEAST_FIT / np.sqrt(self.sizes)).astype(np.float32)
-        leniency = np.sqrt(SHORT_TERMS / np.maximum(self.vectors.row_sizes, SHORT_TERMS), dtype=np.float32)
+        def judged(batch: tuple[int, int]) -> Result:
+            block = vectors[slice(*batch)]
+            products = block.times(sums)
+            cosines = products / norms
+            # An encoder tells as much of a short text as words do of an article.
+            terms = row_sizes(block.terms).astype(np.float32) + needs.article_terms * bool(block.meaning.size)
+            bars = np.outer(np.sqrt(needs.short_terms / np.maximum(terms, needs.short_terms)), least)
+            if labels is None:
+                # Words that no other document has are not entries, but show in a shorter vector.
+                length = np.minimum(terms / np.maximum(block.squares, 1e-9) / needs.article_terms, 1)
+                bars = np.maximum(bars, np.outer(needs.stray_share * np.sqrt(length), typical))
+            else:  # a member is compared with the rest of its topic
+                own = labels[slice(*batch)]
+                inside = np.flatnonzero(own != UNCLUSTERED)
+                topic, square = own[inside], block.squares[inside]
+                with_rest = products[inside, topic] - square
+                norm_of_rest = np.sqrt(np.maximum(sums.squares[topic] - 2 * with_rest - square, 1e-3))
+                cosines[inside, topic] = with_rest / norm_of_rest
+            return judge(batch[0], cosines, cosines > bars)
 
-        def judged(documents: np.ndarray) -> Result:
-            products = self.vectors.times(self.sums, documents)
-            reach = self._reach[documents].astype(np.float32)
-            cosines, chance = products / norms, np.outer(reach, topic_reach / norms)
-            # A member is compared with the rest of its topic.
-            inside = np.flatnonzero(self.labels[documents] != UNCLUSTERED)
-            topic, square = self.labels[documents[inside]], self._squares[documents[inside]]
-            with_rest = products[inside, topic] - square
-            norm_of_rest = np.sqrt(np.maximum(squares[topic] - 2 * with_rest - square, 1e-3))
-            cosines[inside, topic] = with_rest / norm_of_rest
-            chance[inside, topic] = reach[inside] * (topic_reach[topic] - reach[inside]) / norm_of_rest
-            passes = cosines > np.outer(leniency[documents], least)
-            if least_similarity is not None:
-                # Terms that no other document has are not entries, but show in a shorter vector.
-                terms = self.vectors.row_sizes[documents] / self._squares[documents]
-                strictness = np.sqrt(np.minimum(terms / ARTICLE_TERMS, 1))
-                passes &= cosines > np.outer(strictness, least_similarity * self.sizes / norms)
-            return judge(documents, (cosines - CHANCE_SHARE * chance) * passes)
-
-        return self.workers.map_nearby(judged, (), self.vectors.blocks(self.count) if self.count else [])
-
-    @cached_property
-    def _squares(self) -> np.ndarray:
-        return self.vectors.row_sums(self.vectors.values**2)
-
-    @cached_property
-    def _reach(self) -> np.ndarray:
-        """How like all others each document is. By chance, a similarity is the product of two reaches."""
-        columns, values = self.vectors.columns, self.vectors.values
-        everything = np.bincount(columns, values, self.vectors.shape[1])
-        to_others = self.vectors.row_sums(values * everything[columns]) - self._squares
-        return to_others / np.sqrt(max(to_others.sum(), 1e-9))
-
-    def _topic_reach(self) -> np.ndarray:
-        return np.bincount(self.labels - UNCLUSTERED, self._reach)[1:]
-
-    def _table(self, values: np.ndarray) -> np.ndarray:
-        table = np.zeros((self.vectors.shape[1], max(self.count, 1)), np.float32)
-        np.add.at(table.ravel(), self._cells, values.astype(np.float32))
-        return table
-
-    def _by_topic(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._topic_of_entry, values, self.count)[: self.count]
-
-
-def _best_topics(documents: np.ndarray, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    best = fits.argmax(axis=1)
-    return documents, np.where(fits[np.arange(len(best)), best] > 0, best, UNCLUSTERED)
-
-
-def _near_best_topics(documents: np.ndarray, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    row, topic = np.nonzero((fits > 0) & (fits >= ALSO_SHARE * fits.max(axis=1, keepdims=True)))
-    return documents[row], topic, fits[row, topic].round(4)
+        batches = batches_by_cost(row_sizes(vectors.terms) + len(self), _BLOCK_CELLS) if len(self) else []
+        return workers.map_nearby(judged, (), batches)

@@ -10,12 +10,16 @@ import numpy as np
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.ragged import group, span_indices
 from cluseq_cli.stc.base_clusters import BaseClusters
-from cluseq_cli.tokenizing.words import Words, word_spans
+from cluseq_cli.tokenizing.words import Words, word_keys, word_spans
 
 _PHRASES_SHOWN = 5
 _CANDIDATES = 40
 _LONGEST_NAME = 4  # words; more is a passage that some documents copy
 _PHRASE_BONUS = 1.6  # a phrase says more than its commonest word, if it comes nearly as often
+# A word that other topics use too tells little by itself. These are the shares of its documents that lie in
+# the topic, and what is left of its merit at each.
+_OWN_SHARES, _LONE_WORD_MERITS = (0.5, 0.9), (0.5, 1)
+_PARTICLES = ("down", "off", "out", "up")  # part of a name that they mostly follow, as in "top up"
 _LAST_RESORT = 0.05  # the share of its merit that is left to a passage, or to a phrase of one member
 _LEAST_MERIT = 0.08  # of the best phrase's
 _SPELLINGS_COMPARED = 9
@@ -34,14 +38,25 @@ def name_topics(base: BaseClusters, texts: Sequence[str], clustering: Clustering
     # Of two phrases that always go together, the longer wins.
     form = form * np.where(base.lengths > _LONGEST_NAME, _LAST_RESORT, 1 + 0.01 * base.lengths)
     names, speller = [], Speller(base.words, texts)
+    taken = set[str]()  # by larger topics
+    is_particle = base.words.is_stop & np.isin(base.words.keys, word_keys(_PARTICLES, base.words.tokens))
     for start, stop in pairwise(offsets):
         members = clustering.record[rows[start:stop]]
         held = by_text[span_indices(text_offsets[members], text_sizes[members])]
         phrases, inside = np.unique(phrase_of[held], return_counts=True)
         merit = inside**2 / sizes[phrases] * form[phrases] * np.where(inside > 1, 1, _LAST_RESORT)
+        is_word = base.telling_lengths[phrases] == 1
+        merit[is_word] *= np.interp(inside / sizes[phrases], _OWN_SHARES, _LONE_WORD_MERITS)[is_word]
         order = np.argsort(-merit, kind="stable")[:_CANDIDATES]
         ranked = phrases[order[merit[order] >= _LEAST_MERIT * merit.max(initial=0)]]
-        names.append(_unlike_each_other(base, ranked, base.places[held], phrase_of[held], speller))
+        found = _unlike_each_other(base, ranked, base.places[held], phrase_of[held], speller, is_particle)
+        if not found and len(members):  # an encoder can join texts that share no word
+            found = [
+                " ".join(texts[members[clustering.score[rows[start:stop]].argmax()]].split()[:_LONGEST_NAME])
+            ]
+        fresh = next((name for name in found if name.casefold() not in taken), None)
+        names.append(sorted(found, key=lambda name: name != fresh))
+        taken.update(name.casefold() for name in names[-1][:1])
     return names
 
 
@@ -73,8 +88,25 @@ class Speller:
         return " ".join(written[start:end].split())
 
 
+def _with_particle(
+    words: Words, places: np.ndarray, length: int, is_particle: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Return the places and the length of a phrase, with the particle that follows it at most of them."""
+    going_on = places[~words.opens.take(places + length, mode="wrap")]
+    following = words.terms[going_on + length]
+    for particle in np.unique(following[is_particle[following]]):
+        if np.count_nonzero(following == particle) > 2 / 3 * len(places):
+            return going_on[following == particle], length + 1
+    return places, length
+
+
 def _unlike_each_other(
-    base: BaseClusters, ranked: np.ndarray, places: np.ndarray, phrase_at: np.ndarray, speller: Speller
+    base: BaseClusters,
+    ranked: np.ndarray,
+    places: np.ndarray,
+    phrase_at: np.ndarray,
+    speller: Speller,
+    is_particle: np.ndarray,
 ) -> list[str]:
     """Spell phrases in turn, except those of which half has been said, and bits of lists or compounds."""
     names: list[str] = []
@@ -84,7 +116,9 @@ def _unlike_each_other(
         telling = terms[~base.words.is_stop[terms]].tolist()
         content = set(telling)
         if 2 * len(content & said) < len(content) and len(names) < _PHRASES_SHOWN:
-            name = speller.commonest(places[phrase_at == phrase], len(terms))
+            name = speller.commonest(
+                *_with_particle(base.words, places[phrase_at == phrase], len(terms), is_particle)
+            )
             is_whole = name == name.strip(JOINTS) and not _LIST_OR_ASIDE.search(name)
             is_whole &= len(content) == len(telling)  # not a list of keywords, as in "dog dogs"
             if is_whole or (not names and phrase == ranked[-1]):

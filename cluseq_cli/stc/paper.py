@@ -4,11 +4,10 @@ import numpy as np
 
 from cluseq_cli.core.clustering import Clustering, numbered
 from cluseq_cli.stc.base_clusters import BaseClusters
-from cluseq_cli.stc.vectors import Vectors
+from cluseq_cli.stc.sparse import counting
 
 CLUSTERS_SHOWN = 10
 _BASE_CLUSTERS_COMPARED = 500  # the best, as in Zamir and Etzioni; it keeps the merging linear
-_TEXTS_AT_ONCE = 4096
 
 
 def merge_base_clusters(base: BaseClusters, wanted: int | None) -> Clustering:
@@ -23,15 +22,8 @@ def merge_base_clusters(base: BaseClusters, wanted: int | None) -> Clustering:
 
 
 def _common_documents(base: BaseClusters) -> np.ndarray:
-    held = Vectors.counting(base.texts, base.phrases, (len(base.copies), len(base)))
-    common = np.zeros((len(base), len(base)))
-    for start in range(0, len(base.copies), _TEXTS_AT_ONCE):
-        copies = base.copies[start : start + _TEXTS_AT_ONCE]
-        part = slice(*np.searchsorted(held.rows, [start, start + len(copies)]))
-        holds = np.zeros((len(copies), len(base)))
-        holds[held.rows[part] - start, held.columns[part]] = 1
-        common += (holds.T * copies) @ holds
-    return common
+    held = counting(base.texts, base.phrases, (len(base.copies), len(base)))
+    return (held.T @ (held * base.copies[:, None])).toarray()
 
 
 def _components(linked: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.wording import quoted
 from cluseq_cli.stc.suffix_tree import SuffixTree
-from cluseq_cli.tokenizing.words import WordTokens, split_words, word_spans
+from cluseq_cli.tokenizing.words import DEBRIS, WordTokens, split_words, word_spans
 
 
 class Hit(NamedTuple):
@@ -21,8 +21,9 @@ class Hit(NamedTuple):
 
 
 def search(documents: Sequence[str], phrases: Sequence[str], tokens: WordTokens) -> Iterator[Hit]:
-    """Find each phrase, in any form with the same stems. Stop words must match like any others."""
-    words = split_words([*documents, *phrases], replace(tokens, stop_words=()))
+    """Find each phrase, in any form with the same stems. Stop words and addresses match like any others."""
+    tokens = replace(tokens, stop_words=(), debris=DEBRIS)
+    words = split_words([*documents, *phrases], tokens)
     end = np.searchsorted(words.text_of, len(documents))
     tree = SuffixTree.build(words.terms[:end], words.opens[:end])
     for number, phrase in enumerate(phrases, len(documents)):

@@ -1,25 +1,29 @@
 """Documents in, named topics out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters, numbered
-from cluseq_cli.core.settings import TopicSettings
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters
+from cluseq_cli.core.settings import DEFAULT_ENCODER, GRANULARITIES, TopicSettings
+from cluseq_cli.hierarchy.tree import Hierarchy
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
-from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
+from cluseq_cli.stc.learning import CUTS, learn
+from cluseq_cli.stc.meaning import Meaning, openings_of
 from cluseq_cli.stc.naming import name_topics
 from cluseq_cli.stc.paper import merge_base_clusters
-from cluseq_cli.stc.refining import refine
-from cluseq_cli.stc.weighting import document_vectors
+from cluseq_cli.stc.placing import Placing, Space, in_clusters
+from cluseq_cli.stc.repeats import originals
+from cluseq_cli.stc.terms import Counts, Vocabulary
+from cluseq_cli.stc.vectors import Vectors
 from cluseq_cli.tokenizing.words import WordTokens
 
 _PAIRS_COUNT_BELOW = 50  # documents; among more, some two are always alike, and a topic needs three
-# A text with many copies joins no topic if less of its weight than this lies in terms that others have.
-_LEAST_SHARED = 0.2
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,26 @@ class Topics:
     """The result of `find_topics`."""
 
     clustering: Clustering  # over the documents
-    sequence_of: np.ndarray  # each document's rank by content, for breaking ties whatever the input order
-    _texts: list[str]
-    _base: BaseClusters
+    collection: Collection
+    placing: Placing | None = None  # the published method has none
+    levels: Mapping[str, Clustering] = field(default_factory=dict)  # for each granularity, if asked for
+
+    @property
+    def sequence_of(self) -> np.ndarray:
+        """Each document's rank by content, for breaking ties whatever the input order."""
+        return self.collection.text_of
+
+    @cached_property
+    def of_texts(self) -> Clustering:
+        """The clustering over the collection's distinct texts."""
+        return self.clustering.spread(np.unique(self.sequence_of, return_index=True)[1])
 
     @cached_property
     def phrases(self) -> list[list[str]]:
         """The phrases that name each topic, best first."""
-        one_of_each = np.unique(self.sequence_of, return_index=True)[1]
-        return name_topics(self._base, self._texts, self.clustering.spread(one_of_each))
+        collection = self.collection
+        base = collection.opening_base_clusters() if self.placing else collection.base_clusters()
+        return name_topics(base, collection.texts, self.of_texts)
 
 
 def find_topics(
@@ -43,40 +58,62 @@ def find_topics(
 ) -> Topics:
     """Cluster texts, in which a blank line parts two blocks."""
     settings = settings or TopicSettings()
+    if settings.encoder == DEFAULT_ENCODER and settings.tokens.language != "english":
+        log.warning("the default encoder knows only English; name another with --embedding-model")
     collection = Collection.of(documents, WordTokens().with_options(settings.tokens), settings.query)
     if settings.method == "paper":
-        base = collection.base_clusters()
-        found = merge_base_clusters(base, settings.clusters)
+        found = merge_base_clusters(collection.base_clusters(), settings.clusters)
         order = kept_clusters(found.spread(collection.text_of), 0, settings.clusters)
-        clustering = found.renumbered(order).spread(collection.text_of)
+        return Topics(found.renumbered(order).spread(collection.text_of), collection)
+    return _cut_hierarchy(collection, settings, workers)
+
+
+def _cut_hierarchy(collection: Collection, settings: TopicSettings, workers: Workers) -> Topics:
+    smallest = 2 if len(collection.text_of) < _PAIRS_COUNT_BELOW else 3
+    space, vectors, vector_of = _vectors(collection, settings.encoder, smallest, workers)
+    learnt = learn(vectors, np.bincount(vector_of, minlength=len(vectors)), smallest, workers)
+    space, vectors = space.emphasised(learnt.emphasis), learnt.vectors
+    wanted = {settings.granularity, *(GRANULARITIES if settings.levels else ())}
+    leaves, hierarchy = learnt.leaves(in_parts=bool(settings.clusters) or "fine" in wanted)
+    if settings.clusters or "coarse" in wanted:
+        hierarchy = Hierarchy.stacked([hierarchy, learnt.above(leaves)])
+    placed = leaves.narrowed(learnt.placed, vectors, workers).spread(vector_of)
+
+    def numbered_by_size(labels: np.ndarray, most: int | None = None) -> tuple[Clustering, np.ndarray]:
+        count = labels.max(initial=UNCLUSTERED) + 1
+        found = in_clusters(placed.best(), labels, count)
+        # Ties go by content, whichever leaves the clusters were made of.
+        first = np.full(count, len(collection.texts))
+        np.minimum.at(first, found.cluster, collection.text_of[found.record])
+        order = np.argsort(first, kind="stable")
+        kept = order[kept_clusters(found.renumbered(order), smallest, most)]
+        number = np.full(count, UNCLUSTERED)
+        number[kept] = np.arange(len(kept))
+        return in_clusters(placed, number[labels], len(kept)), number[labels]
+
+    if settings.clusters:
+        labels = hierarchy.cut_into(settings.clusters, placed.sizes(), smallest)
     else:
-        base = collection.opening_base_clusters()
-        clustering = _refined(collection, base, settings, workers)
-    return Topics(clustering, collection.text_of, collection.texts, base)
+        labels = hierarchy.cut(CUTS[settings.granularity])
+    clustering, cluster_of_leaf = numbered_by_size(labels, settings.clusters)
+    levels = {
+        name: numbered_by_size(hierarchy.cut(CUTS[name]))[0] for name in GRANULARITIES if settings.levels
+    }
+    return Topics(clustering, collection, Placing(space, leaves, cluster_of_leaf), levels)
 
 
-def _refined(
-    collection: Collection, base: BaseClusters, settings: TopicSettings, workers: Workers
-) -> Clustering:
-    vectors, group_of_text = document_vectors(collection, base)
-    group_of = group_of_text[collection.text_of]
-    has_words = np.bincount(group_of_text[base.texts], minlength=vectors.shape[0]) > 0
-    smallest = 2 if len(group_of) < _PAIRS_COUNT_BELOW or settings.granularity == "fine" else 3
-    is_much_copied = has_words & (np.bincount(group_of) >= smallest)
-    stands_apart = is_much_copied & (vectors.row_sums(vectors.values**2) < _LEAST_SHARED)
-    vectors = vectors.entries(~stands_apart[vectors.rows])
-    found = refine(vectors, settings.granularity, settings.clusters, smallest, workers)
-    found = _with_own_topics(found, is_much_copied).spread(group_of)
-    return found.renumbered(kept_clusters(found, smallest, settings.clusters))
-
-
-def _with_own_topics(found: Clustering, is_much_copied: np.ndarray) -> Clustering:
-    """A document that fits no topic is one by itself, if it comes often enough."""
-    alone = np.flatnonzero(is_much_copied & (found.labels() == UNCLUSTERED))
-    return replace(
-        found,
-        names=numbered(len(found.names) + len(alone)),
-        record=np.append(found.record, alone),
-        cluster=np.append(found.cluster, len(found.names) + np.arange(len(alone))),
-        score=np.append(found.score, np.ones(len(alone))),
-    ).best_first()
+def _vectors(
+    collection: Collection, encoder: str | None, smallest: int, workers: Workers
+) -> tuple[Space, Vectors, np.ndarray]:
+    """Make one vector for each set of near copies, and say which is each document's."""
+    counts = Counts.of(collection.words, collection.cleaning.opening)
+    chosen, vector_of_text = np.unique(originals(counts.words()), return_inverse=True)
+    counts, vector_of = counts.of_texts(chosen), vector_of_text[collection.text_of]
+    vocabulary = Vocabulary.learn(counts, np.bincount(vector_of, minlength=len(chosen)) >= smallest)
+    vectors, meaning = Vectors.of_terms(vocabulary.vectors(counts)), None
+    if encoder:
+        meaning, encoded = Meaning.learn(
+            encoder, openings_of(collection.texts, collection.words, chosen), workers
+        )
+        vectors = meaning.added(vectors, encoded)
+    return Space(collection.cleaning, vocabulary, meaning), vectors, vector_of

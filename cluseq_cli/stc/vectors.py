@@ -1,94 +1,73 @@
-"""A sparse matrix of documents by terms. Importing scipy's would take longer than most runs do."""
+"""Documents, and sums of documents, as vectors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
-_BLOCK_CELLS = 1 << 18  # of a product's workspace, which should stay in the cache
+from cluseq_cli.stc.sparse import column_sizes, entries, membership, row_sums, with_values
+
+_COMMON = 0.1  # of the rows; a term in more is multiplied faster as a dense column
+_DENSE_CELLS = 1 << 24
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """Entries are sorted by row, then by column."""
+    """Each row has two parts, whose products add up."""
 
-    rows: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-    shape: tuple[int, int]
+    terms: csr_array
+    meaning: np.ndarray  # from a sentence encoder; without one it has no columns
 
     @classmethod
-    def counting(cls, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "Vectors":
-        """Count how often each pair of a row and a column is given."""
-        cells, counts = np.unique(rows.astype(np.int64) << 32 | columns, return_counts=True)
-        return cls(cells >> 32, cells & 0xFFFFFFFF, counts, shape)
+    def of_terms(cls, terms: csr_array) -> "Vectors":
+        return cls(terms, np.zeros((terms.shape[0], 0), np.float32))
+
+    def __len__(self) -> int:
+        return len(self.meaning)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Vectors":
+        return Vectors(self.terms[rows], self.meaning[rows])
 
     @cached_property
-    def offsets(self) -> np.ndarray:
-        """Where the entries of each row start, and where the last ones stop."""
-        return np.searchsorted(self.rows, np.arange(self.shape[0] + 1))
+    def squares(self) -> np.ndarray:
+        """Each row's product with itself."""
+        return row_sums(self.terms, self.terms.data**2) + np.vecdot(self.meaning, self.meaning)
+
+    def weighted(self, of_terms: np.ndarray) -> "Vectors":
+        return Vectors(with_values(self.terms, self.terms.data * of_terms[self.terms.indices]), self.meaning)
+
+    def sums(self, labels: np.ndarray) -> "Vectors":
+        """Add up the rows of each label."""
+        members = membership(labels).T.tocsr()
+        return Vectors(members @ self.terms, members @ self.meaning)
+
+    def paired(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return the products of pairs of rows."""
+        shared = self.terms[first] * self.terms[second]
+        return row_sums(shared, shared.data) + np.vecdot(self.meaning[first], self.meaning[second])
+
+    def times(self, others: "Vectors") -> np.ndarray:
+        """Return each row's product with each of a few others. It does not depend on the other rows."""
+        common, dense, rare = others._by_term
+        products = self.terms[:, common] @ dense + (self.terms @ rare).toarray()
+        if self.meaning.size:  # in single precision, the last digits would vary with the number of rows
+            products += self.meaning.astype(float) @ others.meaning.T.astype(float)
+        return products
+
+    def among_themselves(self) -> np.ndarray:
+        _, dense, rare = self._by_term
+        products = (self.terms @ rare).toarray()
+        for part in (dense.T, self.meaning):
+            products += part @ part.T
+        return products
 
     @cached_property
-    def row_sizes(self) -> np.ndarray:
-        return np.diff(self.offsets)
-
-    def column_sizes(self) -> np.ndarray:
-        return np.bincount(self.columns, minlength=self.shape[1])
-
-    def row_sums(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.rows, values, self.shape[0])
-
-    def per_entry(self, of_columns: np.ndarray | float) -> np.ndarray | float:
-        return of_columns[self.columns] if isinstance(of_columns, np.ndarray) else of_columns
-
-    def with_values(self, values: np.ndarray) -> "Vectors":
-        return replace(self, values=values)
-
-    def entries(self, kept: np.ndarray) -> "Vectors":
-        """Keep the entries that an index array or a mask picks."""
-        if kept.dtype == bool:
-            return self if kept.all() else self.entries(np.flatnonzero(kept))
-        return Vectors(self.rows[kept], self.columns[kept], self.values[kept], self.shape)
-
-    def beside(self, right: "Vectors") -> "Vectors":
-        """Append the columns of another matrix with the same rows."""
-        rows, values = np.append(self.rows, right.rows), np.append(self.values, right.values)
-        columns = np.append(self.columns, right.columns + self.shape[1])
-        shape = self.shape[0], self.shape[1] + right.shape[1]
-        return Vectors(rows, columns, values, shape).entries(np.argsort(rows, kind="stable"))
-
-    def only_rows(self, kept: np.ndarray) -> "Vectors":
-        """Keep the rows that a mask picks, and number them afresh."""
-        left = self.entries(kept[self.rows])
-        return replace(left, rows=(np.cumsum(kept) - 1)[left.rows], shape=(int(kept.sum()), self.shape[1]))
-
-    def only_columns(self, kept: np.ndarray) -> "Vectors":
-        """Keep the columns that a mask picks, and number them afresh."""
-        left = self.entries(kept[self.columns])
-        shape = self.shape[0], int(kept.sum())
-        return replace(left, columns=(np.cumsum(kept) - 1)[left.columns], shape=shape)
-
-    def strongest(self, count: int) -> "Vectors":
-        """Keep each row's `count` highest entries, and any that tie with the last of them."""
-        bits = self.values.astype(np.float32).view(np.int32)  # these sort as positive floats do
-        keys = self.rows << 32 | bits
-        lowest = np.sort(keys)[(self.offsets[1:] - np.minimum(self.row_sizes, count))[self.rows]]
-        return self.entries(keys >= lowest)
-
-    def blocks(self, width: int) -> list[np.ndarray]:
-        """Part the rows that are not empty into blocks of like size, for products with so many columns."""
-        order = np.argsort(-self.row_sizes, kind="stable")[: np.count_nonzero(self.row_sizes)]
-        blocks, done = [], 0
-        while done < len(order):
-            blocks.append(order[done : done + 1 + _BLOCK_CELLS // (self.row_sizes[order[done]] * width)])
-            done += len(blocks[-1])
-        return blocks
-
-    def times(self, dense: np.ndarray, block: np.ndarray) -> np.ndarray:
-        """Multiply one of the `blocks` by a dense matrix."""
-        sizes = self.row_sizes[block, None]
-        steps = np.arange(sizes.max())
-        is_entry = steps < sizes
-        entries = (self.offsets[block, None] + steps) * is_entry
-        values = (self.values[entries] * is_entry).astype(dense.dtype)
-        return (values[:, None, :] @ dense.take(self.columns[entries], axis=0))[:, 0]
+    def _by_term(self) -> tuple[np.ndarray, np.ndarray, csr_array]:
+        """Return the common terms, a dense row for each, and sparse rows for the others."""
+        holders = column_sizes(self.terms)
+        is_common = holders > _COMMON * len(self)
+        is_common[np.argsort(-holders, kind="stable")[_DENSE_CELLS // max(len(self), 1) :]] = False
+        rare = entries(self.terms, ~is_common[self.terms.indices]).T.tocsr()
+        common = np.flatnonzero(is_common)
+        return common, self.terms[:, common].T.toarray(order="C"), rare

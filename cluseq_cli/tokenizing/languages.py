@@ -1,9 +1,9 @@
 """The stemmer and the stop words of each language."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from cluseq_cli.core.settings import TokenOptions
+from cluseq_cli.core.settings import LANGUAGES, TokenOptions
 
 # The library's English list holds nouns and names ("microsoft", "free", "null"), which are topics.
 _ENGLISH = """
@@ -26,16 +26,65 @@ very via vs want wanted wants was wasn't way ways we we'd we'll we're we've well
 whatever when whenever where whereas wherever whether which while who whoever whom whose why will with
 within without won't would wouldn't yes yet you you'd you'll you're you've your yours yourself
 """
+# The library's Greek is Ancient Greek. Its other lists lack these words, or have them in a wrong encoding.
+_ADDED = {
+    "arabic": """أن إن أنه أنها إلى إذا أو أي أما أمام أيضا أكثر أخرى أول أنا أنت نحن هم هن هل لقد ليس تلك
+        هؤلاء كيف لماذا متى أين لو بل لي لك لهم لنا عنه فقط""",
+    "danish": "kan så ved kun både også hvis mere hvordan hvorfor fordi",
+    "dutch": "één onze jij jullie zullen zal kon moeten tussen waar waarom echter",
+    "german": "beim seit schon sehr mehr immer wieder gegen ohne sei worden etwa",
+    "greek": """ο η το οι τα του της των τον την τη τους τις ένας μία μια ένα ενός μιας έναν και κι ή είτε
+        ούτε μήτε αλλά όμως ενώ αν εάν ότι πως πώς που πού όπου όπως όταν αφού επειδή γιατί διότι ώστε να θα
+        ας δεν δε μην μη όχι ναι σε στο στον στη στην στα στους στις στου στης στων από με για προς κατά
+        μετά πριν παρά χωρίς μέχρι έως ως σαν αντί μεταξύ μέσα έξω πάνω κάτω μαζί εγώ εσύ εμείς εσείς μου
+        σου μας σας εμένα εσένα αυτός αυτή αυτό αυτοί αυτές αυτά αυτού αυτής αυτών αυτόν αυτήν αυτούς
+        εκείνος εκείνη εκείνο εκείνοι εκείνες εκείνα οποίος οποία οποίο οποίοι οποίες οποίου οποίας οποίων
+        οποίον οποίους ποιος ποια ποιο ποιοι ποιες τι κάτι τίποτα κάθε κάποιος κάποια κάποιο κάποιοι κανείς
+        καμία κανένα όλος όλη όλο όλοι όλες όλα όλων όλους άλλος άλλη άλλο άλλοι άλλες άλλα ίδιος ίδια ίδιο
+        είμαι είσαι είναι είμαστε είστε ήμουν ήταν έχω έχεις έχει έχουμε έχετε έχουν είχα είχε είχαν μπορεί
+        μπορώ μπορούν πρέπει κάνει γίνει έγινε υπάρχει υπάρχουν πολύ πιο λίγο μόνο ακόμα ακόμη ήδη επίσης
+        έτσι τότε τώρα εδώ εκεί πάντα ποτέ πότε πόσο τόσο όσο ίσως λοιπόν καθώς ωστόσο δηλαδή""",
+    "hungarian": "is ő ők őket első elő előtt először előző felől következő",
+    "polish": "każdy dużo ją jeśli",
+    "romanian": """și în între într întrucât încât încă însă înainte înapoi împotriva după până fără să că
+        căci dacă când cât câte câți câtva către lângă această aceeași același aceștia acești aceleași
+        aceiași așa ăsta ăla ăștia ți îți își îmi îi îl mă vă ești sunteți aveți ați aș două său săi tău tăi
+        noștri voștri noastră voastră toți toată mulți multă altă alții nicăieri oricând oricât niște adică
+        deși totuși fiindcă decât""",
+    "turkish": """altmış altı bazı beş birşey birşeyi kırk mı mi nasıl onları onların yetmiş şey şeyden şeyi
+        şeyler şu şuna şunda şundan şunu o bunlar olarak olan oldu olduğu olur var yok değil kadar sonra
+        önce ancak fakat göre eğer hangi böyle şöyle artık bile yine kendi""",
+}
+# The words of those lists that can be a topic.
+_REMOVED = {
+    "arabic": "زيارة قوة لقاء للامم",
+    "portuguese": """caminho corrente desligado direita iniciar ligado nome povo tempo trabalhar trabalho
+        valor verdade""",
+    "russian": "жизнь люди мира процентов человек",
+    "spanish": "cuenta empleo estado estados trabajar trabajo tiempo valor verdad",
+}
+# How the same words are also written: Greek in capitals has no accents, and Romanian often has cedillas.
+_RESPELT = {"greek": ("άέήίόύώ", "αεηιουω"), "romanian": ("șț", "şţ")}
 
 
 def stop_words(options: TokenOptions) -> Sequence[str]:
-    if options.stop_words is not None:
-        return options.stop_words
-    if options.language == "english":
+    return _listed(options.language) if options.stop_words is None else options.stop_words
+
+
+def other_stop_words(language: str) -> Iterator[Sequence[str]]:
+    """Yield the list of each other language."""
+    return (_listed(other) for other in LANGUAGES if other != language)
+
+
+def _listed(language: str) -> list[str]:
+    if language == "english":
         return _ENGLISH.split()
     from stop_words import get_stop_words
 
-    return get_stop_words(options.language)
+    added = _ADDED.get(language, "")
+    respelt = added.translate(str.maketrans(*_RESPELT.get(language, ("", ""))))
+    words = {*added.split(), *respelt.split(), *(() if language == "greek" else get_stop_words(language))}
+    return sorted(words.difference(_REMOVED.get(language, "").split()))
 
 
 def elision(language: str) -> re.Pattern[str] | None:

@@ -6,13 +6,15 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, repeat
 from typing import Self
 
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Corpus
-from cluseq_cli.core.ragged import offsets_of, span_indices
+from cluseq_cli.core.hashing import text_hashes
+from cluseq_cli.core.ragged import offsets_of, rank_in_run, span_indices
 from cluseq_cli.core.settings import TokenOptions
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 from cluseq_cli.tokenizing import languages
@@ -34,9 +36,17 @@ _UNSPACED = (
 _BREAK = re.compile(r"""[.!?:;]["'”’)\]]*(?= )|(?<= )-+(?= )|[|…–—•·»。！？，、；：।؟]""")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 # What is left in snippets, posts and tickets without being words: links, common tags, entities, colour codes.
-_DEBRIS = re.compile(
+DEBRIS = re.compile(
     r"https?://\S+|</?(?:a|b|br|code|div|em|h[1-6]|i|img|li|mark|ol|p|pre|span|strong|ul)"
     r"(?: [^<>=]*+=[^<>]*+| ?/)?>|&(?:amp|apos|gt|lt|nbsp|quot|#x?[0-9a-fA-F]+);|\x1b\[[0-9;]*m"
+)
+# Words that tell how a text was written, and not what about: reST's roles, directives and their options, mail
+# addresses, and the lines that introduce a quotation.
+_DEBRIS_AND_MARKUP = re.compile(
+    rf"{DEBRIS.pattern}|"
+    r":[a-z][a-z:]{0,30}:(?=`)|\.\. [a-z][\w:-]{0,30}::|(?<=\n  ) {0,12}:[a-z-]{1,20}:"
+    r"|(?m:^)[> ]{0,20}(?:On |In article )[^\n]{0,160}\n?[^\n]{0,80}(?:writes|wrote):|\bIn article (?=<)"
+    r"|\b(?:writes|wrote):|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
 )
 _STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
 _BROKEN, _CHUNK_END = -1, -2
@@ -49,7 +59,7 @@ class WordTokens(Tokenizer):
     stop_words: tuple[str, ...] = ()
     unspaced: tuple[tuple[str, ...], ...] = _UNSPACED  # ranges of characters: the first and the last
     breaks: re.Pattern[str] = _BREAK
-    debris: re.Pattern[str] = _DEBRIS
+    debris: re.Pattern[str] = _DEBRIS_AND_MARKUP
     elision: re.Pattern[str] | None = None  # dropped from the start of a word
 
     def with_options(self, options: TokenOptions) -> Self:
@@ -86,8 +96,20 @@ class Words:
     ordinals: np.ndarray  # each word's place in `word_spans` of its text
     text_count: int
     stems: tuple[str, ...]  # sorted
+    keys: np.ndarray  # for each of `stems`: a hash, by which other collections know it
     is_stop: np.ndarray  # for each of `stems`
     tokens: WordTokens  # which found them
+
+    @cached_property
+    def is_telling(self) -> np.ndarray:
+        """For each stem: it can mark a topic. Numbers and lone letters can only be part of a phrase."""
+        is_slight = [stem.isdigit() or (len(stem) == 1 and stem.isascii()) for stem in self.stems]
+        return ~self.is_stop & ~np.array(is_slight, bool)
+
+    def opening(self, length: int) -> "Words":
+        """Keep the first words of each text."""
+        kept = rank_in_run(self.text_of) < length
+        return self if kept.all() else self.only(kept)
 
     def only(self, kept: np.ndarray) -> "Words":
         """Keep the words that a mask picks. No phrase crosses the gap that the others leave."""
@@ -119,6 +141,7 @@ def split_words(texts: Sequence[str], tokens: WordTokens) -> Words:
         ordinals=np.arange(len(places), dtype=np.int32) - offsets[text_of],
         text_count=len(texts),
         stems=stems,
+        keys=text_hashes(stems),
         is_stop=np.array([stem.endswith(_STOP_MARK) for stem in stems], bool),
         tokens=tokens,
     )
@@ -126,18 +149,17 @@ def split_words(texts: Sequence[str], tokens: WordTokens) -> Words:
 
 def word_spans(text: str, tokens: WordTokens) -> Iterator[tuple[int, int]]:
     """Locate the words of a text. Only labels and search hits need this, so it is worked out on demand."""
-    return map(re.Match.span, re.finditer(_word_pattern(text, tokens), _without_debris(text, tokens)))
+    return map(re.Match.span, re.finditer(_word_pattern(text, tokens), without_debris(text, tokens)))
 
 
-def terms_of(text: str, words: Words, tokens: WordTokens) -> np.ndarray:
-    """Return those terms of `words` that `text` holds."""
-    wanted = set(split_words([text], tokens).stems)
-    return np.flatnonzero([stem in wanted for stem in words.stems])
+def word_keys(spellings: Sequence[str], tokens: WordTokens) -> np.ndarray:
+    """Return the keys that `Words` would have for these words."""
+    return text_hashes(_terms(list(spellings), tokens)[0])
 
 
-def _without_debris(text: str, tokens: WordTokens) -> str:
+def without_debris(text: str, tokens: WordTokens) -> str:
     """Blank it out, so that the words keep their places."""
-    if "<" in text or "&" in text or "://" in text or "\x1b" in text:
+    if any(map(text.__contains__, ("<", "&", "://", "\x1b", ":`", "::", "@", "writes:", "wrote:"))):
         return tokens.debris.sub(lambda found: " " * len(found[0]), text)
     return text
 
@@ -146,7 +168,7 @@ def _distinct_chunks(texts: Sequence[str], tokens: WordTokens) -> tuple[list[str
     """Return the distinct runs without white space, which of them stands at each place, and text offsets."""
     number: defaultdict[str, int] = defaultdict(count().__next__)
     chunk_at, offsets = array("i"), [0]
-    for text in map(_without_debris, texts, repeat(tokens)):
+    for text in map(without_debris, texts, repeat(tokens)):
         blocks = _BLANK_LINE.sub(" | ", text) if "\n" in text else text
         chunk_at.fromlist(list(map(number.__getitem__, f"| {blocks}".split())))
         offsets.append(len(chunk_at))

@@ -122,5 +122,7 @@ def test_a_run_loads_nothing_heavy(cluseq, samples):
     ).stderr
     assert " pydivsufsort\n" in loaded
     assert not [
-        name for name in ("numba", "scipy", "rich", "numpy.ma", "selectolax") if f" {name}\n" in loaded
+        name
+        for name in ("numba", "rich", "selectolax", "onnxruntime", "tokenizers", "huggingface_hub")
+        if f" {name}\n" in loaded
     ]

@@ -68,3 +68,20 @@ def test_positions_agree_with_the_bulk_split(texts):
     written = [[text[start:stop] for start, stop in word_spans(text, options)] for text in texts]
     assert np.bincount(words.text_of, minlength=len(texts)).tolist() == list(map(len, written))
     assert split_words(list(itertools.chain(*written)), options).terms.tolist() == words.terms.tolist()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "kept"),
+    [
+        ("greek", "Το πλοίο ΕΙΝΑΙ από τους", "πλοίο"),
+        ("romanian", "şi după școală în această", "școală"),
+        ("turkish", "Şu nasıl gemi değil", "gemi"),
+        ("hungarian", "ők előtt hajó", "hajó"),
+        ("polish", "każdy statek jeśli", "statek"),
+        ("arabic", "إلى سفينة أن", "سفينة"),
+        ("spanish", "la cuenta de", "cuenta"),
+    ],
+)
+def test_stop_words_are_the_function_words_as_they_are_written_today(language, text, kept):
+    tokens = WordTokens().with_options(TokenOptions(language=language, stemmer="none"))
+    assert tokens.tokenize([text]).alphabet == ("", kept)

@@ -1,0 +1,1 @@
+"""The rule of saved topics. They are learnt in the package `stc`."""
