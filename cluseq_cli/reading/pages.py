@@ -35,7 +35,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _XHTML_START = re.compile(r"""\s*<\?xml|.{0,1000}?xmlns=["']http://www.w3.org/1999/xhtml""", re.DOTALL)
 # What XML has and HTML lacks. To an HTML parser, all that follows <script/> is script.
 _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([a-z]\w*+)([^<>]*)/>")
-_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]<]++|\](?!\]>)|<(?!!\[CDATA))*+)\]\]>")
+_CDATA = re.compile(r"<!\[CDATA\[((?>(?:[^\]<]++|\](?!\]>)|<(?!!\[CDATA))*))\]\]>")
 # Only these nest without end: the parser closes a paragraph or a cell when the next one opens.
 _NESTING_TAG = re.compile(
     rb"<(/?)(?:article|aside|blockquote|center|div|dl|fieldset|figure|footer|header|main|nav|ol|section|ul)[\s>]",

@@ -24,12 +24,13 @@ def is_array(values: np.ndarray, kind: str, *shape: int) -> bool:
 class Admission:
     """What a document needs to be in a topic."""
 
-    least_fit: float = 0.7  # its cosine must pass this over the root of the topic's size, as chance does
+    least_fit: float = 0.55  # its cosine must pass this over the root of the topic's size, as chance does
     short_terms: int = 20  # the cosine of a document with more terms varies less, and its bar is lower
     # An article of so many terms is a little like any topic, so it needs this share of a typical member's
     # cosine. Shorter texts vary more, and need less.
     article_terms: int = 60
     stray_share: float = 0.42
+    least_shared: float = 0.4  # of a text's words; one with less is not taken for any longer
     also_share: float = 0.8  # of its best fit, to be in a second topic
 
 
@@ -140,7 +141,9 @@ class Centroids:
             bars = np.outer(np.sqrt(needs.short_terms / np.maximum(terms, needs.short_terms)), least)
             if labels is None:
                 # Words that no other document has are not entries, but show in a shorter vector.
-                length = np.minimum(terms / np.maximum(block.squares, 1e-9) / needs.article_terms, 1)
+                length = np.minimum(
+                    terms / np.maximum(block.squares, needs.least_shared) / needs.article_terms, 1
+                )
                 bars = np.maximum(bars, np.outer(needs.stray_share * np.sqrt(length), typical))
             else:  # a member is compared with the rest of its topic
                 own = labels[slice(*batch)]

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from cluseq_cli.stc.sparse import column_sizes, label_sums, membership
 
 _FEW_TERMS = 10
-_COMMONNESS = 0.5
+_COMMONNESS, _LEAST_RARITY = 0.5, 0.7  # a term in over half of the documents gains no more
 # A term weighs by its concentration in few topics: gently, or topics harden around their first terms.
 _FOCUS, _CONCENTRATION_FLOOR = 0.25, 0.02
 
@@ -14,7 +14,9 @@ _FOCUS, _CONCENTRATION_FLOOR = 0.25, 0.02
 def emphasis_for(terms: csr_array, breadth: float, labels: np.ndarray | None = None) -> np.ndarray:
     """Weigh up the commoner terms and, once there are `labels`, those that keep to few topics."""
     shortness = min(_FEW_TERMS * terms.shape[0] / max(terms.nnz, 1), 1) ** 0.5
-    weights = np.log((terms.shape[0] + 1) / column_sizes(terms).clip(min=1)) ** -_COMMONNESS
+    weights = (
+        np.log((terms.shape[0] + 1) / column_sizes(terms).clip(min=1)).clip(min=_LEAST_RARITY) ** -_COMMONNESS
+    )
     if labels is not None:
         weights *= (_concentration(terms, labels) + _CONCENTRATION_FLOOR) ** _FOCUS
     weights **= breadth * shortness

@@ -31,7 +31,7 @@ CUTS: Mapping[str, float] = {"fine": 10.0, "normal": 1.0, "coarse": 0.15}
 # Small groups that hold few of their members' links are mere pieces of broad topics, and merge easily. Those
 # that hold most are topics as they stand. These are two such shares, and the affinity that a merge needs at
 # each.
-_HELD, _NEEDED, _NEEDED_WITH_MEANING = (0.66, 0.78), (0.32, 2.0), (0.8, 5.0)
+_HELD, _NEEDED, _NEEDED_WITH_MEANING = (0.66, 0.78), (0.32, 2.0), (0.8, 4.3)
 # A text with many copies joins no topic if less of its weight than this lies in terms that others have.
 _LEAST_SHARED = 0.2
 

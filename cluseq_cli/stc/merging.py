@@ -58,10 +58,10 @@ class _Groups:
     """No statistic here pairs a document with itself, so small and large groups are judged alike."""
 
     def __init__(self, vectors: Vectors, graph: csr_array, labels: np.ndarray, breadth: float) -> None:
-        self.sizes, self._breadth = label_sums(labels), breadth
+        self.sizes, self._breadth = label_sums(labels), max(breadth, _LEAST_BREADTH)
         self._links, self._all_links = between(graph, labels), graph.sum()
         self._unseen = _UNSEEN_LINKS * min(_FEW_TERMS * len(vectors) / max(vectors.terms.nnz, 1), 1) ** 2
-        self._unseen *= 0 if vectors.meaning.size else breadth
+        self._unseen *= 0 if vectors.meaning.size else self._breadth
         sums = vectors.sums(labels)
         self._similarity = sums.among_themselves()
         self._similarity[np.diag_indices(len(sums))] -= label_sums(labels, vectors.squares) * (self.sizes > 1)
@@ -89,7 +89,7 @@ class _Groups:
         linkage = (
             over(links.data / _WITHIN[0], np.maximum(inside, degree / 10)) ** _WITHIN[1]
             * over(links.data / _LEAVING[0], degree - inside) ** _LEAVING[1]
-            * over(self._all_links * _SHARE[0], degree) ** (_SHARE[1] * max(self._breadth, _LEAST_BREADTH))
+            * over(self._all_links * _SHARE[0], degree) ** (_SHARE[1] * self._breadth)
         )
         return first, second, (linkage + self._unseen) * likeness / _USUAL_LIKENESS * (first != second)
 

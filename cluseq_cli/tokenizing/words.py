@@ -46,7 +46,7 @@ _DEBRIS_AND_MARKUP = re.compile(
     rf"{DEBRIS.pattern}|"
     r":[a-z][a-z:]{0,30}:(?=`)|\.\. [a-z][\w:-]{0,30}::|(?<=\n  ) {0,12}:[a-z-]{1,20}:"
     r"|(?m:^)[> ]{0,20}(?:On |In article )[^\n]{0,160}\n?[^\n]{0,80}(?:writes|wrote):|\bIn article (?=<)"
-    r"|\b(?:writes|wrote):|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
+    r"|\b(?:writes|wrote):|(?<![\w.+-])[\w.+-]++@[\w-]++(?>(?:\.[\w-]++)+)"
 )
 _STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
 _BROKEN, _CHUNK_END = -1, -2

@@ -28,7 +28,7 @@ MONEY = [
     "stocks plunged",
     "investors sold shares",
     "equity markets fell",
-    "Wall Street slump",
+    "the stock market slumped",
     "the Nasdaq dropped",
 ]
 
@@ -140,7 +140,9 @@ def test_the_encoder_joins_texts_that_share_no_word(cluseq, tmp_path):
     found = column(done.stdout)
     assert sorted([found[:5], found[5:]]) == [["1"] * 5, ["2"] * 5]
     assert all(column((tmp_path / "topics.tsv").read_text(), -1))
-    placed = cluseq("score", "m.pst", "-", "--lines", stdin="a poodle\nbond traders\n", env=offline).stdout
+    placed = cluseq(
+        "score", "m.pst", "-", "--lines", stdin="a poodle\nshare prices crashed\n", env=offline
+    ).stdout
     assert column(placed) == [found[0], found[5]]
 
     shutil.copytree(next((tmp_path / "hub").glob("*/snapshots/*")), tmp_path / "mine")

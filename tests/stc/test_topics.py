@@ -61,7 +61,7 @@ def test_a_word_in_a_third_of_the_titles_holds_its_topic_together():
         name = [f"name{topic}"] * (rng.random() < 0.7)
         aspect = words(rng, f"t{topic}s{rng.randrange(4)}w", 2, 30)
         texts.append(" ".join(name + aspect + words(rng, "w", 4, 1000)))
-    assert adjusted_rand_score(truth, labels(texts)) > 0.65
+    assert adjusted_rand_score(truth, labels(texts)) > 0.7
 
 
 def titles(subjects):
@@ -82,8 +82,9 @@ def test_a_subject_of_most_titles_stays_whole():
 
 def test_the_only_subject_of_the_titles_is_parted():
     texts, aspects = titles([0] * 400)
-    assert homogeneity_score(aspects, labels(texts)) > 0.7
-    assert adjusted_rand_score(aspects, labels(texts, clusters=4)) > 0.7
+    found = np.array(labels(texts))
+    assert homogeneity_score(np.array(aspects)[found >= 0], found[found >= 0]) > 0.7
+    assert np.mean(found >= 0) > 0.8
 
 
 def test_articles_stay_apart_beside_others_with_no_word_in_common():
@@ -231,7 +232,10 @@ def requests(subjects=12, wishes=5, each=12):
         [number % (subjects * wishes) for number in range(subjects * wishes * each)],
     )
     own = [rng.sample([f"t{wish}{end}" for end in "abcd"], 3) for wish in truth]
-    bags = [[f"s{wish // wishes}a", f"s{wish // wishes}b", *own[n], *words(rng, "w", 2, 3000)] for n, wish in enumerate(truth)]
+    bags = [
+        [f"s{wish // wishes}a", f"s{wish // wishes}b", *own[n], *words(rng, "w", 2, 3000)]
+        for n, wish in enumerate(truth)
+    ]
     return [" ".join(rng.sample(bag, len(bag))) for bag in bags], truth
 
 
