@@ -146,3 +146,17 @@ def test_the_span_is_that_of_the_best_alignment():
     shared = random_sequence(rng, 50)
     pair = sequences_of(["W" * 30 + shared + "W" * 9, "G" * 70 + shared + "G" * 20])
     assert COMPARER.span(pair.at(0), pair.at(1)) == 50
+
+
+def test_long_pairs_have_the_same_evidence_in_a_band():
+    residues = COMPARER.residues
+    corpus = PRESET.tokenizer.tokenize([*family(0, 2, 4200, 0.3), *family(1, 1, 4200, 0.3)])
+    pairs = (corpus.sequences, corpus.sequence_of[[0, 0]]), (corpus.sequences, corpus.sequence_of[1:])
+    banded, whole = (
+        Comparer(replace(residues, reverses=False, banded_length=length), Workers(1))
+        for length in (4000, 9000)
+    )
+    found, expected = banded.evidence(*pairs, np.inf), whole.evidence(*pairs, np.inf)
+    assert found[0] == pytest.approx(expected[0], rel=0.01) and found[1] <= expected[1] < 10
+    relatives = [corpus.sequences.at(index) for index in corpus.sequence_of[:2]]
+    assert banded.span(*relatives) == pytest.approx(whole.span(*relatives), abs=20)

@@ -11,6 +11,7 @@ from cluseq_cli.engines.homology.index import Hits, Index, Search, find_hits
 from cluseq_cli.engines.homology.parameters import Residues
 from cluseq_cli.engines.homology.words import word_table
 from cluseq_cli.measures.aligner import Scoring, align, prepare, scoring
+from cluseq_cli.measures.identity import align_pairs
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.workers import Workers
 
@@ -65,7 +66,10 @@ class Comparer:
         """Align chosen sequences pair by pair, and return their evidence of kinship, up to `enough`."""
         rows, columns = first[0].lengths[first[1]], second[0].lengths[second[1]]
         cells = np.minimum((rows + _COLUMN_OVERHEAD) * columns, _MOST_CELLS)
-        residues = self.residues
+        residues, scores = self.residues, np.full(len(rows), -1)
+        long = np.flatnonzero(np.minimum(rows, columns) >= residues.banded_length)
+        sides = (first[0], first[1][long]), (second[0], second[1][long])
+        scores[long], cells[long] = align_pairs(self.rules, *sides, self.workers).score, columns[long]
         statistics = residues.nats_per_point, residues.chance_factor, residues.bias_curve, residues.reverses
         points = self.residues.ungapped_nats * self.substitution[1:, 1:]
         odds = np.exp(points), points * np.exp(points)
@@ -75,7 +79,7 @@ class Comparer:
             odds,
             first[0],
             second[0],
-            np.column_stack((first[1], second[1])),
+            np.column_stack((first[1], second[1], scores)),
             np.full(len(rows), enough, float),
         )
         found = self.workers.map(_evidence, shared, batches_by_cost(cells, _BATCH_CELLS), "aligning")
@@ -86,6 +90,10 @@ class Comparer:
 
         Aligned back from its end, it shows its start.
         """
+        if min(len(query), len(target)) >= self.residues.banded_length:
+            sides = ((Sequences(it, np.array([0, len(it)])), np.zeros(1, np.int64)) for it in (target, query))
+            start, stop = align_pairs(self.rules, next(sides), next(sides), self.workers).first_span[0]
+            return int(stop - start)
         score, end = align(self.rules, prepare(self.rules, query), target, 1, self.rules.limit)
         return align(self.rules, prepare(self.rules, query[::-1].copy()), target[:end], -1, score - 1)[1]
 
@@ -101,20 +109,24 @@ def _evidence(
     enough: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
+    """A pair is its two sequences, and the score of its alignment in a band, or -1."""
     nats_per_point, chance_factor, bias_curve, reverses = statistics
     found = np.empty(batch[1] - batch[0])
     counts = np.empty((2, len(odds[0]) + 1), np.int64)
     for row in range(len(found)):
-        first, second = pairs[batch[0] + row, 0], pairs[batch[0] + row, 1]
+        first, second, banded = pairs[batch[0] + row, 0], pairs[batch[0] + row, 1], pairs[batch[0] + row, 2]
         query = firsts.symbols[firsts.offsets[first] : firsts.offsets[first + 1]]
         target = seconds.symbols[seconds.offsets[second] : seconds.offsets[second + 1]]
         if len(query) < len(target):
             query, target = target, query
-        if len(query) > _LONGEST_QUERY:
+        if len(query) > _LONGEST_QUERY and banded < 0:
             query, target = target[: max(_MOST_CELLS // len(query), _LEAST_PIECE)], query
         by_chance = np.log(max(chance_factor * len(query) * len(target), 1.0))
         bias = _bias(odds, query, target, counts)
         nats = nats_per_point * max(1 - bias - bias_curve * bias**2, 0.5)
+        if banded >= 0:
+            found[row] = min(nats * banded - by_chance, enough[batch[0] + row] + nats)
+            continue
         points = np.int64(min((enough[batch[0] + row] + by_chance) / nats, _HIGHEST_SCORE))
         prepared = prepare(rules, query)
         score, taken = align(rules, prepared, target, np.int64(1), points)

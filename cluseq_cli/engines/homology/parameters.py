@@ -30,6 +30,7 @@ class Residues:
     wording: Wording
     bias_curve: float = 0.0  # with gaps it falls faster: by this times the square of that share, too
     reverses: bool = True  # what a pair also scores backwards comes from repeats, and is taken off
+    banded_length: int = 4000  # two this long are aligned in a band, as their whole table would cost more
 
 
 class Demand(NamedTuple):
