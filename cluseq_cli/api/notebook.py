@@ -94,6 +94,8 @@ def cluster(
     preset: str = AUTO,
     granularity: str = "normal",
     clusters: int | None = None,
+    identity: float | None = None,
+    coverage: float = 0.0,
     seed: int = 0,
     values: bool = False,
     threads: int | None = None,
@@ -101,7 +103,10 @@ def cluster(
     """Find the families among `texts`, which need a `preset`, or among the records of `files`."""
     _check_shared(texts, files, threads, granularity, clusters)
     _check_preset(preset, files, seed)
-    settings = Settings(preset, granularity=granularity, clusters=clusters, seed=seed)
+    settings = Settings(
+        preset, granularity=granularity, clusters=clusters, identity=identity, coverage=coverage, seed=seed
+    )
+    _check_identity(settings)
     if files is None:
         given = _of_strings(texts, preset)
     else:
@@ -287,6 +292,18 @@ def _check_shared(
     for name, count in (("clusters", clusters), ("threads", threads)):
         if count is not None:
             _check_count(name, count, least=1)
+
+
+def _check_identity(settings: Settings) -> None:
+    if settings.identity is None:
+        if settings.coverage:
+            raise CluseqError("coverage applies only with identity")
+        return
+    for name, share in (("identity", settings.identity), ("coverage", settings.coverage)):
+        if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+            raise CluseqError(f"{name} must be a share from 0 to 1, not {share!r}")
+    if settings.clusters or settings.granularity != Settings.granularity:
+        raise CluseqError("granularity and clusters apply only to families, not with identity")
 
 
 def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:

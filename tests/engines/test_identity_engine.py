@@ -10,6 +10,7 @@ from families import DNA, PROTEIN, family, mutated, other_strand, random_sequenc
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cluseq_cli as api
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.core.settings import Settings, TokenOptions
 from cluseq_cli.engines.identity import covers
@@ -217,3 +218,14 @@ def test_a_model_says_what_is_already_covered(cluseq, tmp_path, proteins):
 )
 def test_contradictions_are_refused(cluseq, samples, name, options, message):
     assert message in cluseq("cluster", samples / name, *options.split(), status=2).stderr
+
+
+def test_from_python(proteins):
+    texts = list(proteins.values())
+    found = api.cluster(texts, preset="protein", identity=0.9)
+    assert (found.labels, found.members[0].score) == ([1, 1, 1, 2, None], 0.99)
+    assert api.score(found.model, texts).labels == found.labels
+    assert api.cluster(texts, preset="protein", identity=0.9, coverage=0.6).labels == [3, 1, 1, 2, None]
+    for options in ({"identity": "0.9"}, {"coverage": 0.5}, {"identity": 0.9, "clusters": 2}):
+        with pytest.raises(api.CluseqError, match="identity"):
+            api.cluster(texts, preset="protein", **options)
