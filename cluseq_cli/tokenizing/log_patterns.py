@@ -42,19 +42,21 @@ _STRUCTURE = (
 )
 _QUOTED_NAME = r"""(?:(?<=[^:,{] ")|(?<=^"))(?:[^"\s]*+|(?=[\[{0])[^"]*+)(?="(?!\w))"""
 _WORDY_VALUE = re.compile(
-    rf"""(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME}|(?<= \[)(?=\](?!\w)))|"""
-    rf"(?<![\w.$@/-])(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
+    rf"""(?<![\w.$@/-])(?:(?<=["{{\[(])(?:{_STRUCTURE}|{_QUOTED_NAME}|(?<= \[)(?=\](?!\w)))"""
+    rf"|(?:{_DATE_WORD}|(?:https?|s?ftp|wss?|file|[A-Z]):0|\.\.?/[\w.-]++|{_HEX}(?>(?:::?{_HEX}){{3,}})"
     rf"|(?<=.)(?>{_HOST}{{2,}})|(?>{_HOST}+)(?=:0)|(?<=0 \()(?>{_HOST}+)|[a-f]{{7,}}+|[A-F]{{7,}}+"
     r'|(?<= ")(?:-|0 [^"]++)(?=")|(?<=0 )-(?= ")'
     rf"|(?<=\[){_LISTED}(?>(?:, ?{_LISTED})+)(?=\])|[\w.-]++/[\w-]*+(?>(?:\.\w++)+)|'[^'\s]*+'@'[^'\s]*+'"
     r"|(?<=.)[\w-]++(?>(?:::[\w-]++){2,})(?!\()"
-    r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w)"
+    r"|(?<=[ \[])::(?:ffff:)?0|[A-Z][\w-]*+\\[\w.$-]++|localhost|[Tt]rue|[Ff]alse|null)(?![\w$@/-]|\.\w))"
 )
 _UNIT = rf"(?: ?(?:[KMGTk]i?B|B|bytes?|[mnuµ]?s|secs?|seconds?|mins?|minutes?|hours?|{ZONE})\b(?!=))?"
-_ITEM = rf"""0{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
+_AFTER_VALUE = rf"""{_UNIT}(?:[?&][^\s"')\]}}]*[\w=])?"""
+_ITEM = f"0{_AFTER_VALUE}"
 _BETWEEN = r"[ ,:;|*#.+-]*+"
 _RUN = re.compile(
-    rf"(?:<(?=0 ))?{_ITEM}(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
+    rf"(?:<0(?= )|0){_AFTER_VALUE}"
+    rf"(?>(?:{_BETWEEN}(?:{_ITEM}|[(\[](?>(?:{_BETWEEN}{_ITEM})*){_BETWEEN}[)\]]))*)"
 )
 # A word that is glued to a value, with another value after it, qualifies the first: `0:all 0`, `0|main|0`.
 # The last bracket goes too, as a long record is cut before it.
@@ -96,16 +98,16 @@ OUTLINING = Outlining(
 
 JSON_BREAK = re.compile(r"\\(?:\\|r\\n|[nrt])")
 
-_METHOD = "(?:GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT)"
+_METHODS = "GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT"
 _STATUS_KEY = r"""(?:[sS]tatus(?:_?[cC]ode)?|response_code)"?(?:=|(?<="): ?)"?"""
 _STATUS = r"([1-5]\d\d)\b(?![.:-]\d)"
 MARKERS = (
     # The status of a request: after it, as a named field, or among the columns of HAProxy, Gin, IIS and
     # uWSGI.
     Marker(
-        re.compile(rf'{_METHOD}\b|" 0 [0-]'),
+        re.compile(f'{_METHODS}|" 0 [0-]'),
         re.compile(
-            rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|{_METHOD} \S++(?: HTTP/[\d.]++)?\\?"?) {_STATUS}(?= |$)'
+            rf'(?:\] "(?>(?:[^"\\]++|\\.)*)"|(?:{_METHODS}) \S++(?: HTTP/[\d.]++)?\\?"?) {_STATUS}(?= |$)'
             rf"|{_STATUS_KEY}{_STATUS}|/\+?\d++ {_STATUS} \+?\d++ |\| {_STATUS} \|"
             rf"| {_STATUS}(?: \d++){{3,5}}$"
             rf"|\(HTTP/[\d.]++ {_STATUS}"

@@ -8,9 +8,8 @@ _INDENTED = r"(?:\n++[ \t].*+)"
 # The further lines of an exception's message, which start like no log line.
 _MORE_TEXT = r"(?:\n(?![ \t]|Traceback |Caused by: |Exception in thread |"
 _MORE_TEXT += r".{0,60}\d:\d\d:\d\d|\W?[A-Z]{4,8}\b(?<!DETAIL)(?<!HINT)(?<!LINE)).++)"
-_THROWN = r"(?:[\w$]++\.)*[A-Z][\w$]*+(?:[: ].*+)?(?=\n)"
+_THROWN = r"(?:(?:[\w$]++\.)+[A-Z][\w$]*+|\w*(?:Error|Exception))(?:(?: [\[(]\w++[\])])?:.*+)? *+(?=\n)"
 _FRAMES = rf"(?:{_MORE_TEXT}|\n(?=\n)|\n[ \t]++(?!at ).*+){{0,12}}?\n[ \t]++at .*+(?>{_INDENTED}*)"
-_JAVA_TRACE = rf"(?:\n++(?!Exception in thread |\W?[A-Z]{{3,8}}\b|.{{0,30}}\d:\d\d:\d\d){_THROWN}{_FRAMES})"
 _CAUSES = rf"(?>(?:\nCaused by: .*+(?:{_FRAMES}|(?>{_INDENTED}*)))*)"
 _TRACEBACK = r"Traceback \(most recent call last\):[^\S\n]*+"
 _RAISED = rf"(?>{_INDENTED}*)(?:\n[\w.<>]++(?:: .*+|:? *+(?=\n))"
@@ -23,9 +22,9 @@ _PHP_FRAMES = r"""(?:\n(?:Stack trace:|\[stacktrace\]))?\n#0 .*+(?>(?:\n#\d++ .*
 FRAMING = Framing(
     record=re.compile(
         rf"{_TRACEBACK}{_RAISED}{_CHAINED}"
-        rf"|(?=(?:[\w$]++\.)+[A-Z]|\w+Error\b|Exception in thread ).++{_FRAMES}{_CAUSES}"
+        rf"|(?:{_THROWN}|Exception in thread .*+){_FRAMES}{_CAUSES}"
         rf"|\S.*+(?>(?:{_PHP_FRAMES}|{_INDENTED})*)"
-        rf"(?:\n++{_TRACEBACK}{_RAISED}{_CHAINED}|{_JAVA_TRACE}|){_CAUSES}{_GOROUTINES}"
+        rf"(?:\n++{_TRACEBACK}{_RAISED}{_CHAINED}|\n++{_THROWN}{_FRAMES}|){_CAUSES}{_GOROUTINES}"
         rf"|.++"
     ),
     exports=True,

@@ -60,6 +60,8 @@ WHOLE_RECORDS = [
     JAVA,
     'Exception in thread "main" a.Error\n\tat a.B(B.java:3)',
     "10:00:02 ERROR no\nStack trace:\n#0 /a.php(4): f()\n#1 {main}",
+    "Starting without a time",
+    f"Failed to store\n{JAVA}",
     "10:00:03 INFO still fine",
     "ValueError: named, but with no trace",
     "panic: no\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3",
