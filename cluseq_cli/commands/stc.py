@@ -200,7 +200,13 @@ def stc(
     if extras.html:
         from cluseq_cli.writing.page import ClusterPage, write_cluster_page
 
-        page = ClusterPage(found.records, topics.clustering, topics.phrases)
+        page = ClusterPage(
+            found.records,
+            topics.clustering,
+            topics.phrases,
+            levels=topics.levels,
+            level_names=topics.level_names(),
+        )
         write_cluster_page(extras.html, paths, page, truth, evaluation)
     if extras.save_model:
         from cluseq_cli.api.models import save_model

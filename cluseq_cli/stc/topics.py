@@ -11,6 +11,7 @@ from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters
 from cluseq_cli.core.settings import DEFAULT_ENCODER, GRANULARITIES, TopicSettings
 from cluseq_cli.hierarchy.tree import Hierarchy
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
+from cluseq_cli.stc.base_clusters import BaseClusters
 from cluseq_cli.stc.collection import Collection
 from cluseq_cli.stc.learning import CUTS, learn
 from cluseq_cli.stc.meaning import Meaning, openings_of
@@ -43,14 +44,27 @@ class Topics:
     @cached_property
     def of_texts(self) -> Clustering:
         """The clustering over the collection's distinct texts."""
-        return self.clustering.spread(np.unique(self.sequence_of, return_index=True)[1])
+        return self._over_texts(self.clustering)
 
     @cached_property
     def phrases(self) -> list[list[str]]:
         """The phrases that name each topic, best first."""
-        collection = self.collection
-        base = collection.opening_base_clusters() if self.placing else collection.base_clusters()
-        return name_topics(base, collection.texts, self.of_texts)
+        return name_topics(self._base, self.collection.texts, self.of_texts)
+
+    def level_names(self) -> dict[str, list[str]]:
+        """Name each topic of each level by two phrases, as a topic and its main part often share the best."""
+        names = {}
+        for name, level in self.levels.items():
+            phrases = name_topics(self._base, self.collection.texts, self._over_texts(level))
+            names[name] = [", ".join(of_topic[:2]) for of_topic in phrases]
+        return names
+
+    @cached_property
+    def _base(self) -> BaseClusters:
+        return self.collection.opening_base_clusters() if self.placing else self.collection.base_clusters()
+
+    def _over_texts(self, clustering: Clustering) -> Clustering:
+        return clustering.spread(np.unique(self.sequence_of, return_index=True)[1])
 
 
 def find_topics(

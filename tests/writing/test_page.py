@@ -99,9 +99,11 @@ def test_the_page_says_what_its_threshold_means(cluseq, samples, browse):
 def test_the_page_of_topics(cluseq, tmp_path, browse):
     stories = [f"{topic} {word}" for topic in ("Red foxes hunt", "Steam trains whistle") for word in "xyz"]
     (tmp_path / "stories.jsonl").write_text("".join(f'{{"text": "{story}"}}\n' for story in stories))
-    cluseq("stc", "stories.jsonl", "--html", "page.html")
+    cluseq("stc", "stories.jsonl", "--levels", "--html", "page.html")
     page = browse("marks=foxes&search=steam")
     assert [row[1] for row in rows(page, "clusters")] == ["3"]
+    assert texts(page, ".level > span") == ["coarse", "normal", "fine"]
+    assert any("foxes" in name for name in texts(page, ".block b"))
     assert sorted(texts(page, "#members .text")) == stories[3:]
 
 
