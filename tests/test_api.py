@@ -163,3 +163,8 @@ def test_linear_algebra_gets_one_thread_whatever_the_environment(monkeypatch):
     with threadpool_limits(2):
         cluseq_cli.topics(["red fox", "red fox runs"])
     assert {library["num_threads"] for library in seen} == {1}
+
+
+def test_levels_come_as_labels(samples):
+    found = cluseq_cli.cluster(files=samples / "proteins.fasta", levels=True)
+    assert list(found.levels) == ["fine", "normal", "coarse"] and found.levels["normal"] == found.labels

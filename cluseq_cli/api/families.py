@@ -1,5 +1,6 @@
 """Texts in, clusters out: what `cluster` does between reading and writing."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,8 @@ from cluseq_cli.engines.engine import Engine, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.presets import preset_named
 from cluseq_cli.runtime.workers import Workers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ def cluster_texts(
     found = engine.find(job)
     placed = found.members.for_records(corpus)
     kept = kept_clusters(placed, engine.smallest_cluster, settings.clusters)
+    if len(kept) == 1 < len(corpus) and not (settings.clusters or settings.identity):
+        finer = "" if settings.granularity == "fine" else "--granularity fine or "
+        log.info("there is only one cluster; %s--clusters K would part it", finer)
     levels = {}
     for name, labels in found.levels.items():
         level = Clustering.from_labels(labels, np.zeros(len(labels))).spread(corpus.sequence_of)
@@ -71,6 +77,8 @@ def engine_for(job: Job) -> Engine:
 
         return Paper()
     preset = preset_named(job.settings.preset)
+    if job.settings.by and not preset.are_bases:
+        raise CluseqError(f"--by applies only to DNA, and the input is read as {preset.name}")
     if job.settings.identity is not None:
         if preset.identity is None:
             raise CluseqError(

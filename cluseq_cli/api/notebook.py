@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from numbers import Integral, Real
@@ -26,6 +26,7 @@ from cluseq_cli.core.records import Layout, Records
 from cluseq_cli.core.settings import (
     AUTO,
     DEFAULT_ENCODER,
+    DNA_METHODS,
     GRANULARITIES,
     LANGUAGES,
     DocumentOptions,
@@ -96,6 +97,8 @@ def cluster(
     clusters: int | None = None,
     identity: float | None = None,
     coverage: float = 0.0,
+    levels: bool = False,
+    by: str | None = None,
     seed: int = 0,
     values: bool = False,
     threads: int | None = None,
@@ -104,9 +107,11 @@ def cluster(
     _check_shared(texts, files, threads, granularity, clusters)
     _check_preset(preset, files, seed)
     settings = Settings(
-        preset, granularity=granularity, clusters=clusters, identity=identity, coverage=coverage, seed=seed
+        preset, granularity=granularity, clusters=clusters, identity=identity, coverage=coverage, levels=levels, by=by, seed=seed
     )
     _check_identity(settings)
+    if by is not None:
+        _check_choice("by", by, DNA_METHODS)
     if files is None:
         given = _of_strings(texts, preset)
     else:
@@ -127,7 +132,9 @@ def cluster(
         found.preference,
         summary.columns,
     )
-    result = replace(result, model=Model(models.with_separator(found.model, None)))
+    result = replace(
+        result, model=Model(models.with_separator(found.model, None)), levels=_levels(given, found.levels)
+    )
     return _with_values(result, given, found.clustering, found.model) if values else result
 
 
@@ -240,6 +247,16 @@ def load(path: File) -> Model:
 def _with_values(result: Result, given: _Given, found: Clustering, model: InnerModel) -> Result:
     values = dict(zip(given.kept, values_of(given.texts, found.labels(), model), strict=True))
     return replace(result, values=[values.get(row, []) for row in range(len(given.ids))])
+
+
+def _levels(given: _Given, levels: Mapping[str, Clustering]) -> dict[str, list[int | None]]:
+    numbers = {
+        name: dict(zip(given.kept, (level.labels() + 1).tolist(), strict=True))
+        for name, level in levels.items()
+    }
+    return {
+        name: [number.get(row) or None for row in range(len(given.ids))] for name, number in numbers.items()
+    }
 
 
 def _of_records(records: Records) -> _Given:

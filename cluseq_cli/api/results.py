@@ -75,6 +75,9 @@ class Result:
     members: list[Member]  # one for each record, in input order
     clusters: list[Cluster]  # largest first; from `score`, in the model's order
     model: Model | None = field(default=None, compare=False)
+    levels: dict[str, list[int | None]] = field(
+        default_factory=dict
+    )  # labels for each granularity, if asked for
     values: list[list[str]] | None = None  # these two if asked for
     changes: list[Change] | None = None
 

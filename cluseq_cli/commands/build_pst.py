@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 @setting.record_options
 @setting.tree_options
 @setting.preset_option
-@bundle("settings", Settings, options.seed_option)
+@bundle("settings", Settings, setting.by_option, options.seed_option)
 @options.worker_options
 @options.quiet_option
 def build_pst(

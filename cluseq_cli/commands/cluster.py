@@ -78,6 +78,7 @@ class Extras(options.Views):
     Settings,
     setting.granularity_option,
     setting.levels_option,
+    setting.by_option,
     setting.clusters_option,
     setting.identity_options,
     option(

@@ -16,7 +16,7 @@ _MOST_STATES = 1000
 
 def check_method_options(methods: Collection[str], *, linking: bool = True) -> None:
     """Refuse the options that none of `methods` takes."""
-    takers = {"states": ["hmm"], "granularity": ["cluseq", "stc"], "levels": ["cluseq"]}
+    takers = {"states": ["hmm"], "granularity": ["cluseq", "stc"], "levels": ["cluseq"], "by": ["cluseq"]}
     takers |= {name: ["cluseq-paper"] for name in PAPER_OPTIONS}
     takers |= {name: ["cluseq", "cluseq-paper"] for name in TREE_OPTIONS}
     for method, measure in MEASURES.items():

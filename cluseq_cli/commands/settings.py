@@ -15,7 +15,15 @@ from cluseq_cli.commands.documents import WORDS, document_options, word_options,
 from cluseq_cli.commands.options import READING, RUNNING, reading_options
 from cluseq_cli.commands.parts import bundle, only_for, option, regex, together
 from cluseq_cli.core.records import Layout
-from cluseq_cli.core.settings import AUTO, GRANULARITIES, PaperOptions, Settings, TokenOptions, TreeOptions
+from cluseq_cli.core.settings import (
+    AUTO,
+    DNA_METHODS,
+    GRANULARITIES,
+    PaperOptions,
+    Settings,
+    TokenOptions,
+    TreeOptions,
+)
 
 TREES, PAPER = "Trees (defaults follow the preset)", "With --method cluseq-paper"
 TREE_OPTIONS = tuple(field.name for field in fields(TreeOptions))
@@ -121,6 +129,11 @@ levels_option = option(
     "--levels",
     is_flag=True,
     help="Add the columns fine, normal and coarse: the clusters at each granularity.",
+)
+by_option = option(
+    "--by",
+    type=click.Choice(DNA_METHODS),
+    help="For DNA: find only relatives, or only bins of like composition. Default: what suits each group.",
 )
 clusters_option = option(
     "--clusters",

@@ -37,6 +37,11 @@ class Sequences(NamedTuple):
         joined = self.symbols.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         return [joined[start:stop] for start, stop in pairwise(self.offsets.tolist())]
 
+    def followed_by(self, more: "Sequences") -> "Sequences":
+        return Sequences(
+            np.append(self.symbols, more.symbols), offsets_of(np.append(self.lengths, more.lengths))
+        )
+
     def take(self, indices: np.ndarray) -> "Sequences":
         lengths = self.offsets[indices + 1] - self.offsets[indices]
         return Sequences(spans(self.symbols, self.offsets[indices], lengths), offsets_of(lengths))

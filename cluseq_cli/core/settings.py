@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 AUTO = "auto"  # in place of a preset: go by the content
 GRANULARITIES = ("fine", "normal", "coarse")
+DNA_METHODS = ("alignment", "composition")
 STANDARD_STREAM = "-"  # as a path
 DEFAULT_ENCODING = "utf-8-sig"
 QUALITY_MEASURES = ("purity", "precision", "recall", "f1", "accuracy", "ari", "nmi", "coverage")
@@ -95,6 +96,7 @@ class Settings:
     levels: bool = False  # also find the clusters of every granularity
     identity: float | None = None  # remove redundancy at this identity, in place of finding families
     coverage: float = 0.0  # the share of its representative that a member's alignment then spans, at least
+    by: str | None = None  # one of DNA_METHODS
     seed: int = 0
     tokens: TokenOptions = TokenOptions()
     tree: TreeOptions = TreeOptions()

@@ -6,7 +6,6 @@ import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
 from cluseq_cli.core.settings import GRANULARITIES, Settings
-from cluseq_cli.hierarchy.tree import Hierarchy
 
 
 class Levels(ABC):
@@ -20,12 +19,12 @@ class Levels(ABC):
         """Each cluster lies inside one of the next granularity."""
 
     @abstractmethod
-    def hierarchy(self) -> Hierarchy:
-        """All merges, from single sequences to the coarse clusters or beyond."""
+    def counted(self, count: int) -> np.ndarray:
+        """Cut the whole hierarchy into `count` clusters."""
 
     def chosen(self, settings: Settings) -> np.ndarray:
         if settings.clusters:
-            return self._kept(self.hierarchy().cut_into(settings.clusters, self._weights, self._smallest))
+            return self._kept(self.counted(settings.clusters))
         return self._kept(self.labels(settings.granularity))
 
     def all(self, settings: Settings) -> dict[str, np.ndarray]:

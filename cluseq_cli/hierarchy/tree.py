@@ -48,6 +48,11 @@ class Hierarchy(NamedTuple):
         _, firsts = np.unique(Hierarchy.stacked([Hierarchy.flat(below), self]).labels(), return_index=True)
         return Hierarchy.stacked([self, Hierarchy.flat(labels[firsts], 0.0).over(firsts, self.leaf_count)])
 
+    def without_repeats(self, below: np.ndarray) -> "Hierarchy":
+        """Drop the merges whose sides are one already, on top of the clusters `below`."""
+        sides = Hierarchy(self.leaf_count, below[self.first], below[self.second], self.strength).children()
+        return self.only(np.array([one != other for one, other in sides], bool))
+
     def labels(self) -> np.ndarray:
         """Return each leaf's cluster after all the merges."""
         return connected(self.leaf_count, self.first, self.second)
@@ -55,11 +60,14 @@ class Hierarchy(NamedTuple):
     def cut(self, least_strength: float) -> np.ndarray:
         return self.only(self.strength >= least_strength).labels()
 
-    def cut_into(self, count: int, weights: np.ndarray, smallest: float) -> np.ndarray:
+    def cut_into(
+        self, count: int, weights: np.ndarray, smallest: float, gains: np.ndarray | None = None
+    ) -> np.ndarray:
         """Undo the last merges until `count` clusters weigh `smallest` or more, or as near as can be.
 
         A few odd leaves must not take a place that two large clusters would then have to share. So merges
-        with a slight side stay, as long as there are others to undo.
+        with a slight side stay, as long as there are others to undo. With `gains`, those that gain most go
+        first.
         """
         lighter, roots = self._weighed(weights)
         least = max(_MINOR_SHARE * weights.sum() / count, smallest)
@@ -69,23 +77,42 @@ class Hierarchy(NamedTuple):
             least = max(least / 2, smallest)
         wanted = max(count - np.count_nonzero(roots >= least), 0)
         kept = np.ones(len(lighter), bool)
-        kept[np.flatnonzero(lighter >= least)[::-1][:wanted]] = False
+        major = np.flatnonzero(lighter >= least)[::-1]
+        kept[(major if gains is None else major[np.argsort(-gains[major], kind="stable")])[:wanted]] = False
         return self.only(kept).labels()
+
+    def spread_gains(self, weights: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """Return what each merge, at its mean distance, adds to the spread of its members (after Ward)."""
+        weight, within, gains = np.maximum(weights, 1).tolist(), [0.0] * self.leaf_count, []
+        for (one, other), distance in zip(self.children(), distances.tolist(), strict=True):
+            weight.append(weight[one] + weight[other])
+            within.append(within[one] + within[other] + weight[one] * weight[other] * distance)
+            gains.append(within[-1] / weight[-1] - within[one] / weight[one] - within[other] / weight[other])
+        return np.array(gains)
+
+    def children(self) -> list[tuple[int, int]]:
+        """Return the two sides of each merge: a leaf, or `leaf_count` plus the number of an earlier merge."""
+        parent, children = list(range(self.leaf_count + len(self.first))), list[tuple[int, int]]()
+
+        def root(node: int) -> int:
+            while parent[node] != node:
+                parent[node] = parent[parent[node]]
+                node = parent[node]
+            return node
+
+        for first, second in zip(self.first.tolist(), self.second.tolist(), strict=True):
+            one, other = root(first), root(second)
+            parent[one] = parent[other] = self.leaf_count + len(children)
+            children.append((one, other))
+        return children
 
     def _weighed(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the weight of each merge's lighter side, and those of the final clusters."""
-        parent, weight, lighter = list(range(self.leaf_count)), weights.tolist(), []
-
-        def root(leaf: int) -> int:
-            while parent[leaf] != leaf:
-                parent[leaf] = parent[parent[leaf]]
-                leaf = parent[leaf]
-            return leaf
-
-        for pair in zip(self.first.tolist(), self.second.tolist(), strict=True):
-            light, heavy = sorted(map(root, pair), key=weight.__getitem__)
-            lighter.append(weight[light])
-            parent[light], weight[heavy], weight[light] = heavy, weight[heavy] + weight[light], 0
+        weight, lighter = weights.tolist(), []
+        for one, other in self.children():
+            lighter.append(min(weight[one], weight[other]))
+            weight.append(weight[one] + weight[other])
+            weight[one] = weight[other] = 0
         return np.array(lighter), np.array(weight)
 
 

@@ -65,12 +65,22 @@ class Model:
     def estimator(self) -> Estimator:
         return self.parameters.estimator(self.alphabet, self.background)
 
+    def with_more(self, other: "Model") -> "Model":
+        """Add the trees of a model with the same alphabet and shape of tree, and number them all."""
+        trees = [model.forest.at(tree) for model in (self, other) for tree in range(model.forest.size)]
+        joined = self.with_trees(Forest.of(trees), np.append(self.thresholds, other.thresholds))
+        return replace(joined, sizes=np.append(self.sizes, other.sizes)).with_representatives(
+            self.representatives.followed_by(other.representatives),
+            np.append(self.owners, self.forest.size + other.owners),
+        )
+
     def take(self, trees: np.ndarray, names: tuple[str, ...]) -> "Model":
         """Keep the listed trees, in that order and under new names."""
         order, offsets = group(self.owners, self.forest.size)
         counts = np.diff(offsets)[trees]
         return replace(
             self,
+            rule=self.rule.take(trees),
             forest=self.forest.take(trees),
             names=names,
             sizes=self.sizes[trees],

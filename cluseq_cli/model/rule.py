@@ -48,6 +48,10 @@ class Rule(ABC):
     def describe(self, model: "Model") -> list[list[str]]:
         """Say what marks each tree, in terms that its user can read."""
 
+    def take(self, trees: np.ndarray) -> "Rule":
+        """Return the rule for a model of these trees alone."""
+        return self
+
     def thresholds(self, model: "Model") -> np.ndarray:
         """Return the score that each tree asks for; NaN where the score does not decide."""
         return model.thresholds

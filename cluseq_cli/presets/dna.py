@@ -1,30 +1,23 @@
 """DNA: versions of one gene, families of genes, or pieces of genomes."""
 
-import logging
-from dataclasses import dataclass
-
 from cluseq_cli.core.records import Layout
 from cluseq_cli.engines.composition.baselines import Baseline
 from cluseq_cli.engines.composition.engine import Composition
 from cluseq_cli.engines.composition.kinds import Kind
 from cluseq_cli.engines.composition.pieces import Cutting
 from cluseq_cli.engines.composition.rule import Rule
-from cluseq_cli.engines.engine import Engine, Job
+from cluseq_cli.engines.dna.engine import Dna
 from cluseq_cli.engines.homology.engine import Homology
 from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.masking import Masking
 from cluseq_cli.engines.homology.parameters import Demand, Residues, Stage
-from cluseq_cli.engines.homology.probe import holds_gene_families
 from cluseq_cli.engines.homology.tags import Tags
 from cluseq_cli.engines.homology.words import Wording
 from cluseq_cli.engines.identity.engine import Identity
 from cluseq_cli.engines.identity.parameters import Effort
-from cluseq_cli.engines.markers.engine import Markers, holds_one_gene
 from cluseq_cli.presets.preset import Preset
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.tokenizing.dna import ALPHABET, Bases
-
-log = logging.getLogger(__name__)
 
 _TREE = TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2)
 _FAR = Search(
@@ -43,11 +36,12 @@ _GENES = Homology(
         chance_factor=0.41,
         ungapped_nats=0.634,
         wording=Wording(tuple(range(len(ALPHABET))), variety=4),
+        banded_length=400,  # related DNA shares words all along, so the band misses little
     ),
     near=Search(
         crowding=1, stride=4, glance=4, plain_score=0, flank_matches=13, shortlist=6, least_score=80, hits=2
     ),
-    tags=Tags(length=16, reach=70),
+    tags=Tags(length=16, reach=70, common=0.7),
     copies=_COPIES,
     normal=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
     coarse=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
@@ -60,33 +54,23 @@ _FRAGMENTS = Rule(
 )
 
 
-@dataclass(frozen=True)
-class _ByContent(Composition):
-    def suited_to(self, job: Job) -> Engine:
-        if holds_one_gene(job.corpus, job.workers):
-            log.info("the sequences are versions of one gene or genome: comparing them by distance")
-            return Markers(_TREE)
-        if holds_gene_families(_GENES, job.corpus, job.workers):
-            log.info("most sequences have relatives: comparing them by alignment")
-            return _GENES
-        log.info("few sequences have relatives: comparing them by composition")
-        return self
-
+_IDENTITY = Identity(
+    least=0.7,
+    substitution=_GENES.residues.substitution,
+    gaps=(7, 2),
+    classes=tuple("ACGT"),
+    effort=Effort(variety=4.0, chance_flanks=0.63),
+    copies_of_reads=4,
+)
+# Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
+_BINS = Composition(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS))
 
 PRESET = Preset(
     name="dna",
     layouts=(Layout.SEQUENCES,),
     tokenizer=Bases(),
-    # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
-    engine=_ByContent(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS)),
-    identity=Identity(
-        least=0.7,
-        substitution=_GENES.residues.substitution,
-        gaps=(7, 2),
-        classes=tuple("ACGT"),
-        effort=Effort(variety=4.0, chance_flanks=0.63),
-        copies_of_reads=4,
-    ),
+    engine=Dna(_IDENTITY, _GENES, _BINS),
+    identity=_IDENTITY,
     extension="fasta",
     letters="residues",
     are_bases=True,

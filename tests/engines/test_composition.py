@@ -27,7 +27,7 @@ each_preset = pytest.mark.parametrize("preset", SAMPLES)
 
 @pytest.fixture(autouse=True)
 def only_this_engine(monkeypatch):
-    monkeypatch.setattr(type(dna.PRESET.engine), "suited_to", lambda engine, _: engine)
+    monkeypatch.setattr(type(dna.PRESET.engine), "suited_to", lambda engine, _: engine.composition)
 
 
 @pytest.fixture

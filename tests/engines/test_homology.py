@@ -3,11 +3,11 @@ import random
 import numpy as np
 import pytest
 from Bio import SeqIO
-from families import DNA, family, groups_of, mutated, other_strand, random_sequence, runs
+from families import DNA, family, groups_of, mutated, random_sequence, runs
 
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.models import score_texts, train_texts
-from cluseq_cli.core.settings import Settings, TokenOptions, TreeOptions
+from cluseq_cli.core.settings import Settings, TreeOptions
 from cluseq_cli.runtime.workers import Workers
 
 
@@ -133,31 +133,6 @@ def test_a_model_names_new_members_and_no_strangers(sample):
 
 def test_motifs_are_the_conserved_stretches(sample):
     assert any("DFG" in motif for motif in found(members(sample, "pkinase", 90)).marks()[0])
-
-
-def test_gene_families_are_found_on_either_strand():
-    genes = [gene for seed in range(4) for gene in family(seed, 8, 600, 0.12, DNA)]
-    mixed = [other_strand(gene) if number % 2 else gene for number, gene in enumerate(genes)]
-    result = found(mixed, "dna")
-    assert (result.model.rule.engine, groups_of(result.clustering.labels())) == ("homology", runs(8, 8, 8, 8))
-    apart = groups(mixed, preset="dna", tokens=TokenOptions(strand="forward"))
-    assert apart == groups_of([(number // 8, number % 2) for number in range(32)])
-
-
-def test_a_huge_contig_among_genes_is_listed_and_scored():
-    genes = [gene for seed in range(3) for gene in family(seed, 5, 300, 0.05, DNA)]
-    flank = random_sequence(random.Random(9), 100_000, DNA)
-    clustering = found([*genes, flank + genes[0] + flank[::-1]], "dna").clustering
-    assert groups_of(clustering.labels()[:15]) == runs(5, 5, 5)
-    assert clustering.labels()[15] == clustering.labels()[0]
-    assert np.isfinite(clustering.score).all()
-
-
-def test_overlapping_pieces_of_a_genome_are_no_gene_families():
-    rng = random.Random(5)
-    genome = random_sequence(rng, 30_000, DNA)
-    pieces = [genome[start : start + 1000] for start in rng.sample(range(29_000), 150)]
-    assert found(pieces, "dna").model.rule.engine == "composition"
 
 
 def test_a_shallow_tree_of_dna_still_scores_its_members():

@@ -24,6 +24,7 @@ from cluseq_cli.engines.homology.rule import Rule
 from cluseq_cli.engines.homology.tags import Tags
 from cluseq_cli.engines.levels import Levels
 from cluseq_cli.hierarchy.tree import Hierarchy
+from cluseq_cli.model import rule as model_rule
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
@@ -54,66 +55,76 @@ class Homology(Engine):
         levels = _Levels(self, job, kin)
         labels = levels.chosen(job.settings)
         members = Members.from_labels(labels).on_strands(kin.strands)
-        rule = self.rule(kin, tags, kin.merging.demand)
+        seeds, rule = unlike(members, kin), self.rule(kin, tags, kin.merging.demand)
         if job.settings.granularity == "fine":
             closeness = LEAST_CLOSENESS * _SELF_EVIDENCE
             rule = replace(rule, demand=rule.demand._replace(per_letter=closeness, domain_length=0))
-        model = job.capped(self.model(job, kin, rule, _unlike(members, kin), _unlike(members, kin)))
+        model = job.capped(self.filled(self.blank_model(job, kin, rule), kin, seeds, seeds))
         return Found(model, _scored(model, job, kin, labels), levels.all(job.settings))
 
     def train(self, job: Job, members: Members) -> Model:
         kin, tags = self.relatives(job)
         rule = self.rule(kin, tags, self.normal.demand_among(np.bincount(members.tree)))
         members = members.on_strands(kin.strands)
-        return self.model(job, kin, rule, members, _unlike(members, kin))
+        return self.filled(self.blank_model(job, kin, rule), kin, members, unlike(members, kin))
 
     def relatives(self, job: Job) -> tuple[Relatives, Tags]:
         comparer, alphabet = Comparer(self.residues, job.workers), job.corpus.alphabet
         whole = dna.on_strands(job.corpus.sequences, job.tokenizer.strands)
-        tags = self.tags.learnt(whole, comparer)
+        tags = self.tags.learnt(whole, job.tokenizer.strands, comparer)
         whole = tags.hidden_in(whole, len(alphabet))
         sequences = masked(whole, self.residues.masking, job.workers)
         copy_of, part_of = containers(whole, comparer, self.copies)
         outer, container = np.unique(copy_of, return_inverse=True)
-        unlike = sequences.take(outer)
-        estimator = self.tree.estimator(alphabet, background_of(unlike, len(alphabet)))
-        seeds, seed = np.unique(seed_of_each(unlike, estimator, comparer, self.near), return_inverse=True)
+        rest = sequences.take(outer)
+        estimator = self.tree.estimator(alphabet, background_of(rest, len(alphabet)))
+        seeds, seed = np.unique(seed_of_each(rest, estimator, comparer, self.near), return_inverse=True)
+        symbols, offsets = job.corpus.sequences
+        readable = sums_of_rows(symbols != UNKNOWN, offsets) >= _FEWEST_LETTERS
         return Relatives(
-            comparer, job.tokenizer.strands, sequences, outer[seeds], seed[container], part_of, self.normal
+            comparer,
+            job.tokenizer.strands,
+            sequences,
+            outer[seeds],
+            seed[container],
+            part_of,
+            readable,
+            self.normal,
         ), tags
 
     def rule(self, kin: Relatives, tags: Tags, demand: Demand) -> Rule:
-        luck = float(np.log(max(len(kin.seeds), _LUCK_OF_QUERIES)))
         return Rule(
             residues=self.residues,
             tags=tags,
             search=self.placing,
             plain_hit=self.near.least_score,
-            demand=demand._replace(pair=demand.pair + luck, per_letter=0.0),
+            demand=demand._replace(pair=demand.pair + _luck(kin), per_letter=0.0),
             judging=Judging(FIRST_STAGES),
         )
 
-    def model(
-        self, job: Job, kin: Relatives, rule: Rule, members: Members, representatives: Members
-    ) -> Model:
+    def blank_model(self, job: Job, kin: Relatives, rule: model_rule.Rule) -> Model:
         alphabet = job.corpus.alphabet
-        background = background_of(kin.masked, len(alphabet))
-        model = job.blank_model(rule, background, self.tree.changed(job.settings.tree, alphabet))
-        forest = count_forest(model.estimator, kin.masked, members, job.workers)
+        return job.blank_model(
+            rule, background_of(kin.masked, len(alphabet)), self.tree.changed(job.settings.tree, alphabet)
+        )
+
+    def filled(self, blank: Model, kin: Relatives, members: Members, representatives: Members) -> Model:
+        forest = count_forest(blank.estimator, kin.masked, members, kin.comparer.workers)
         order = np.argsort(representatives.tree, kind="stable")
         chosen = np.sort(order[rank_in_run(representatives.tree[order]) < _MOST_REPRESENTATIVES])
-        return model.with_trees(forest, self.normal.demand.floor + rule.demand.pair).with_representatives(
+        model = blank.with_trees(forest, self.normal.demand.floor + self.normal.demand.pair + _luck(kin))
+        return model.with_representatives(
             kin.masked.take(representatives.sequence[chosen]), representatives.tree[chosen]
         )
 
 
+def _luck(kin: Relatives) -> float:
+    return float(np.log(max(len(kin.seeds), _LUCK_OF_QUERIES)))
+
+
 class _Levels(Levels):
     def __init__(self, engine: Homology, job: Job, kin: Relatives) -> None:
-        symbols, offsets = job.corpus.sequences
-        super().__init__(
-            job.corpus.weights * (sums_of_rows(symbols != UNKNOWN, offsets) >= _FEWEST_LETTERS),
-            engine.smallest_cluster,
-        )
+        super().__init__(job.corpus.weights * kin.are_readable, engine.smallest_cluster)
         self._engine, self._job, self._kin = engine, job, kin
 
     def labels(self, granularity: str) -> np.ndarray:
@@ -123,8 +134,8 @@ class _Levels(Levels):
             return Hierarchy.stacked([Hierarchy.flat(self._kin.families), self._above]).labels()
         return self._kin.families
 
-    def hierarchy(self) -> Hierarchy:
-        return Hierarchy.stacked([*self._inside, self._above])
+    def counted(self, count: int) -> np.ndarray:
+        return Hierarchy.stacked([*self._inside, self._above]).cut_into(count, self._weights, self._smallest)
 
     @cached_property
     def _inside(self) -> tuple[Hierarchy, Hierarchy]:
@@ -145,7 +156,7 @@ class _Levels(Levels):
         return self._kin.above_families(self._engine.coarse)
 
 
-def _unlike(members: Members, kin: Relatives) -> Members:
+def unlike(members: Members, kin: Relatives) -> Members:
     """Keep one member for each seed in each tree: the seed itself, if it is there."""
     seed = kin.seed_of[members.sequence]
     order = np.argsort(kin.seeds[seed] != members.sequence, kind="stable")

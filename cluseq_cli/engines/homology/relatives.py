@@ -25,6 +25,9 @@ class Relatives:
     seeds: np.ndarray  # the sequences that stand for all the others
     seed_of: np.ndarray  # for each sequence, a place in `seeds`
     part_of: np.ndarray  # for each sequence, the longest that contains it; or itself
+    are_readable: (
+        np.ndarray
+    )  # for each sequence of the corpus: it has enough known letters to be in a cluster
     stage: Stage
 
     @property
@@ -46,7 +49,10 @@ class Relatives:
         """Go on merging, on weaker evidence. The leaves are the corpus's sequences."""
         _, firsts, family = np.unique(self._family_of_seed, return_index=True, return_inverse=True)
         merges = Hierarchy.stacked(self._merged(firsts[family], stage).merges)
-        return merges.over(self.seeds // self.strands, self.masked.size // self.strands)
+        merges = merges.over(self.seeds // self.strands, self.masked.size // self.strands)
+        return merges.without_repeats(
+            np.unique(self.families, return_inverse=True)[1]
+        )  # as of the other strands
 
     def _merged(self, labels: np.ndarray, stage: Stage) -> Merging:
         weights, whole_lengths = np.bincount(self.seed_of), self.masked.lengths[self.part_of[self.seeds]]

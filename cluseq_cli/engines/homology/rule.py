@@ -7,7 +7,7 @@ import numpy as np
 
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus, Sequences
-from cluseq_cli.core.ragged import offsets_of, rank_in_run
+from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.engines.homology import motifs
 from cluseq_cli.engines.homology import parameters as tuned
 from cluseq_cli.engines.homology.comparer import Comparer
@@ -69,14 +69,14 @@ class Rule(rule.Rule):
         )
 
     def score_all(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
-        return model.score_every_pair(self._masked(corpus, workers), workers)
+        return model.score_every_pair(self.masked(corpus, workers), workers)
 
     def describe(self, model: Model) -> list[list[str]]:
         return motifs.describe(model)
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         comparer = Comparer(self.residues, workers)
-        sequences = self._masked(corpus, workers)
+        sequences = self.masked(corpus, workers)
         query, relative = self._candidates(model, sequences, comparer)
         found = model.score_pairs(sequences, query, model.owners[relative], workers)
         order = np.lexsort((found.cluster, -found.score, query))
@@ -125,18 +125,16 @@ class Rule(rule.Rule):
         self, model: Model, strays: Sequences, trees: np.ndarray, comparer: Comparer
     ) -> np.ndarray:
         """Judge each stray against a family as the loop would: weak evidence from many members adds up."""
-        known = model.representatives
-        lengths = np.concatenate((known.lengths, strays.lengths))
-        everything = Sequences(np.concatenate((known.symbols, strays.symbols)), offsets_of(lengths))
+        everything = model.representatives.followed_by(strays)
         own = model.forest.size + np.arange(strays.size)
         groups = Groups.of(np.concatenate((model.owners, own)), model.forest.size + strays.size)
-        cores = groups.core_lengths(lengths, self.demand.core_quantile)
+        cores = groups.core_lengths(everything.lengths, self.demand.core_quantile)
         needed = self.demand.between(
             (groups.sizes[own], groups.sizes[trees]), np.sqrt(cores[own] * cores[trees])
         )
         return Linkage(everything, comparer, self.judging).judge(groups, own, trees, needed).merge
 
-    def _masked(self, corpus: Corpus, workers: Workers) -> Sequences:
+    def masked(self, corpus: Corpus, workers: Workers) -> Sequences:
         bare = self.tags.hidden_in(corpus.sequences, len(corpus.alphabet))
         return masked(bare, self.residues.masking, workers)
 

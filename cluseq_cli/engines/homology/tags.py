@@ -19,6 +19,8 @@ _BATCH_SEQUENCES = 20_000
 class Tags(NamedTuple):
     length: int  # of a word
     reach: int  # words lie within this many symbols of an end
+    # The share of the records from which a word is a primer or an adapter, although they are relatives.
+    common: float = 2.0
     words: tuple[int, ...] = ()  # in order; each has its symbols as digits
 
     def hidden_in(self, sequences: Sequences, base: int) -> Sequences:
@@ -31,7 +33,7 @@ class Tags(NamedTuple):
             symbols[found[:, None] + np.arange(self.length)] = UNKNOWN
         return Sequences(symbols, sequences.offsets)
 
-    def learnt(self, sequences: Sequences, comparer: Comparer) -> "Tags":
+    def learnt(self, sequences: Sequences, strands: int, comparer: Comparer) -> "Tags":
         """Find the words that several sequences have near an end, although they are unrelated."""
         base = len(comparer.substitution)
         sample = sequences.take(np.arange(min(sequences.size, _SAMPLE)))
@@ -53,7 +55,9 @@ class Tags(NamedTuple):
         unrelated = is_telling[first] & is_telling[second]
         unrelated &= comparer.evidence((bare, first), (bare, second), _RELATED) < _RELATED
         votes = np.bincount(word[rows], np.where(unrelated[pair], 1, -1), len(words))
-        return self._replace(words=tuple(words[votes > 0].tolist()))
+        is_primer = is_common & (np.bincount(word) >= self.common * sample.size / strands)
+        is_primer &= np.median(sample.lengths) > 3 * self.reach
+        return self._replace(words=tuple(words[(votes > 0) | is_primer].tolist()))
 
     def _at_ends(self, sequences: Sequences, chosen: np.ndarray, base: int) -> tuple[np.ndarray, ...]:
         """Return the sequence, the start and the value of each word of known symbols."""

@@ -33,7 +33,7 @@ class Identity(Engine):
     )
 
     def find(self, job: Job) -> Found:
-        rule, corpus, lengths = self._rule(job), job.corpus, job.corpus.sequences.lengths
+        rule, corpus, lengths = self.rule(job), job.corpus, job.corpus.sequences.lengths
         order = self._order(job)
         searches = (rule.search(job.tokenizer.strands, job.workers, first_fit=it) for it in (True, False))
         # Relatives are of like length, so in this order they also lie close in memory.
@@ -56,7 +56,7 @@ class Identity(Engine):
     def train(self, job: Job, members: Members) -> Model:
         raise CluseqError("--identity finds its own clusters, and takes no labels")
 
-    def _rule(self, job: Job) -> Rule:
+    def rule(self, job: Job) -> Rule:
         identity, coverage = job.settings.identity, job.settings.coverage
         if identity is None or not self.least <= identity <= 1:
             raise CluseqError(

@@ -1,1 +1,1 @@
-"""Versions of one gene or genome, such as 16S: all are related, so distance parts them."""
+"""The distance between versions of one gene or genome, such as 16S, and placing by it."""

@@ -1,7 +1,8 @@
 """The distance between two DNA sequences, from the share of their words that they have in common."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from cluseq_cli.runtime.lanes import set_bits
 from cluseq_cli.runtime.workers import Workers
 
 _BATCH_WORK = 20_000_000  # in blocks of bits compared
-_WORK_PER_BASE = 20
+_WORK_PER_BASE, _WORK_PER_PAIR = 20, 100
 
 
 class Sketching(NamedTuple):
@@ -43,15 +44,24 @@ class Sizing(NamedTuple):
 
 def sketch(sketching: Sketching, sequences: Sequences, workers: Workers) -> np.ndarray:
     batches = batches_by_cost(sequences.lengths + 1, _BATCH_WORK // _WORK_PER_BASE)
-    rows = workers.map(_sketch, (sketching, sequences), batches, "sketching")
+    rows = _each(workers, _sketch, (sketching, sequences), batches)
     return np.concatenate([np.empty((0, sketching.width), np.uint64), *rows])
 
 
-def distances_within(sketching: Sketching, sketches: np.ndarray, workers: Workers) -> np.ndarray:
-    """Return the distance of every pair, in SciPy's condensed order."""
-    batches = batches_by_cost(np.arange(len(sketches), 0, -1) * sketching.width, _BATCH_WORK)
-    rows = workers.map(_distances_to_later, (sketching, sketches), batches, "comparing")
-    return np.concatenate([np.empty(0), *rows])
+def neighbours(
+    sketching: Sketching, sketches: np.ndarray, most: int, workers: Workers
+) -> tuple[np.ndarray, ...]:
+    """List each pair that shares words once, with its distance.
+
+    A sketch keeps its `most` nearest earlier ones.
+    """
+    batches = batches_by_cost(
+        np.arange(len(sketches)) * (sketching.width + _WORK_PER_PAIR) + 1, 5 * _BATCH_WORK
+    )
+    first, second, shares = map(
+        np.concatenate, zip(*_each(workers, _earlier, (sketches, most), batches), strict=True)
+    )
+    return first, second, 1 - shares ** (1 / sketching.word_length)
 
 
 def nearest(
@@ -64,9 +74,22 @@ def nearest(
     return rows.astype(np.int64), distances
 
 
-def _distances_to_later(sketching: Sketching, sketches: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
-    shares = _shares(sketches[batch[0] : batch[1]], sketches[batch[0] :])
-    return 1 - shares[np.triu_indices(len(shares), 1, shares.shape[1])] ** (1 / sketching.word_length)
+def _each(
+    workers: Workers, function: Callable[..., Any], shared: tuple[Any, ...], batches: list[tuple[int, int]]
+) -> Iterator[Any]:
+    """One batch is done at once, as there may be thousands of small groups."""
+    return (
+        workers.map(function, shared, batches, "comparing")
+        if batches[1:]
+        else workers.map_nearby(function, shared, batches)
+    )
+
+
+def _earlier(sketches: np.ndarray, most: int, batch: tuple[int, int]) -> tuple[np.ndarray, ...]:
+    shares = np.tril(_shares(sketches[batch[0] : batch[1]], sketches[: batch[1]]), batch[0] - 1)
+    least = np.partition(shares, -most)[:, -most, None] if batch[1] > most else 0
+    rows, columns = np.nonzero((shares >= least) & (shares > 0))
+    return batch[0] + rows, columns, shares[rows, columns]
 
 
 def _nearest(

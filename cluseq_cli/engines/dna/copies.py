@@ -1,0 +1,41 @@
+"""Near copies, and reads with errors, which follow the sequence that stands for them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED
+from cluseq_cli.engines.engine import Job
+from cluseq_cli.engines.identity.covers import COVER, no_covers
+from cluseq_cli.engines.identity.engine import Identity
+from cluseq_cli.engines.identity.table import Chosen
+
+_NEAR_COPY = 0.99  # identity
+# A rare read this near to a sequence that is so many times as abundant is that sequence, misread.
+_MISREAD, _SKEW, _RARE = 0.97, 8, 3
+
+
+def originals(job: Job, identity: Identity) -> np.ndarray:
+    """Return the sequence that stands for each."""
+    corpus, abundances = job.corpus, job.abundances
+    original = np.arange(len(corpus))
+    common = np.argsort(-abundances, kind="stable")[: np.count_nonzero(abundances >= _SKEW)]
+    if len(common):
+        rare = np.flatnonzero(abundances <= _RARE)
+        allowed = np.searchsorted(-abundances[common], -_SKEW * abundances[rare], "right")
+        search = identity.rule(_at(job, _MISREAD)).search(job.tokenizer.strands, job.workers)
+        found = search.covers(
+            Chosen(corpus.sequences, rare), Chosen(corpus.sequences, common), allowed, no_covers(len(rare))
+        )[:, COVER]
+        original[rare[found != UNCLUSTERED]] = found[found != UNCLUSTERED]
+    rest = np.flatnonzero((original == np.arange(len(corpus))) & (corpus.sequences.lengths > 0))
+    if len(rest):
+        part = replace(corpus.take(rest), weights=abundances[rest])
+        copies = identity.find(replace(_at(job, _NEAR_COPY), corpus=part, headers=()))
+        labels, chosen = copies.members.labels(), np.flatnonzero(np.asarray(copies.preference))
+        original[rest] = rest[chosen[np.argsort(labels[chosen])][labels]]
+    return original[original]
+
+
+def _at(job: Job, identity: float) -> Job:
+    return replace(job, settings=replace(job.settings, identity=identity, coverage=0.0, levels=False))

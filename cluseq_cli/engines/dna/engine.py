@@ -1,0 +1,191 @@
+"""Find the relatives first.
+
+Then each group stays whole or parts by distance, and composition bins what is left.
+"""
+
+import logging
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, without_gaps
+from cluseq_cli.core.errors import CluseqError
+from cluseq_cli.core.settings import Settings
+from cluseq_cli.core.wording import counted
+from cluseq_cli.engines.composition.engine import Composition
+from cluseq_cli.engines.dna.copies import originals
+from cluseq_cli.engines.dna.groups import DISTANCES, WIDEST, Groups
+from cluseq_cli.engines.dna.rule import BY_ALIGNMENT, BY_COMPOSITION, BY_DISTANCE, Rule
+from cluseq_cli.engines.engine import Engine, Found, Job
+from cluseq_cli.engines.homology.engine import Homology, unlike
+from cluseq_cli.engines.homology.relatives import Relatives
+from cluseq_cli.engines.homology.tags import Tags
+from cluseq_cli.engines.identity.engine import Identity
+from cluseq_cli.engines.markers import rule as markers
+from cluseq_cli.engines.markers.sketches import Sizing
+from cluseq_cli.model.model import Model
+from cluseq_cli.pst.forest import Members
+
+_TELLING_SHARE = 0.25  # of the records; if fewer are genes with relatives, the rest are pieces of genomes
+_WHOLE_COPY = 0.95  # of the length
+_ANY_RELATIVE = 0.25  # the distance up to which a known class, or one of K, takes its nearest records
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """The relatives among the sequences that stand for their near copies."""
+
+    leaf_of: np.ndarray  # for each sequence of the corpus
+    kin: Relatives
+    tags: Tags
+    groups: Groups
+
+
+@dataclass(frozen=True)
+class Dna(Engine):
+    smallest_cluster = 1  # a record may stand for many reads, so the engine counts for itself
+    is_random = True
+
+    copies: Identity
+    relatives: Homology
+    composition: Composition
+
+    def suited_to(self, job: Job) -> Engine:
+        return self.composition if job.settings.by == "composition" else self
+
+    def find(self, job: Job) -> Found:
+        survey, settings = self._survey(job), job.settings
+        groups = survey.groups
+        bins = self._bins(job, survey) if _says_little(groups, settings) else None
+        if bins and settings.levels:
+            raise CluseqError("few records have relatives, and bins have no --levels; see --by alignment")
+        if bins and (settings.clusters or not groups.are_genes.any()):
+            log.info(
+                "few records have relatives: %s by composition", counted(len(bins[1].model.names), "bin")
+            )
+            return _large_enough(bins[1], job)
+        labels = groups.chosen(settings)
+        if bins:
+            labels = without_gaps(np.where(groups.are_genes[groups.family], labels, UNCLUSTERED))
+        found = self._of_relatives(job, survey, labels, bins[1].model if bins else None)
+        found = replace(
+            found, levels={name: level[survey.leaf_of] for name, level in groups.all(settings).items()}
+        )
+        _tell(groups, labels, bins[1].model if bins else None)
+        return _large_enough(_with_bins(found, *bins), job) if bins else found
+
+    def train(self, job: Job, members: Members) -> Model:
+        survey = self._survey(job)
+        if _says_little(survey.groups, job.settings):
+            return self.composition.train(job, members)
+        keys = np.unique(survey.leaf_of[members.sequence] * members.tree_count + members.tree)
+        return self._model(
+            job,
+            survey,
+            Members(*np.divmod(keys, members.tree_count), members.tree_count),
+            _ANY_RELATIVE,
+            None,
+        )
+
+    def _survey(self, job: Job) -> _Survey:
+        leaves, leaf_of = np.unique(originals(job, self.copies), return_inverse=True)
+        kin, tags = self.relatives.relatives(replace(job, corpus=job.corpus.take(leaves)))
+        weights = np.bincount(leaf_of, job.abundances) * kin.are_readable
+        lengths = job.corpus.sequences.lengths
+        copied = (
+            np.bincount(leaf_of, job.abundances * (lengths >= _WHOLE_COPY * lengths[leaves][leaf_of])) > 1
+        )
+        return _Survey(leaf_of, kin, tags, Groups(kin, weights, copied, self.relatives.coarse))
+
+    def _bins(self, job: Job, survey: _Survey) -> tuple[np.ndarray, Found] | None:
+        """Return the sequences that are no genes, and their bins. A single bin would say nothing."""
+        groups = survey.groups
+        rest = np.flatnonzero(~groups.are_genes[groups.family[survey.leaf_of]] | bool(job.settings.clusters))
+        part = replace(job.corpus.take(rest), weights=job.corpus.weights[rest])
+        part = replace(part, sequence_of=np.repeat(np.arange(len(rest)), part.weights))
+        found = self.composition.find(replace(job, corpus=part, settings=replace(job.settings, levels=False)))
+        return (rest, found) if len(found.model.names) > 1 or job.settings.clusters else None
+
+    def _of_relatives(self, job: Job, survey: _Survey, labels: np.ndarray, bins: Model | None) -> Found:
+        settings = job.settings
+        reach = WIDEST if settings.granularity == "coarse" else DISTANCES[settings.granularity]
+        distance = _ANY_RELATIVE if settings.clusters else reach + 2 * survey.groups.errors
+        model = job.capped(self._model(job, survey, Members.from_labels(labels), distance, bins))
+        members = Members.from_labels(labels[survey.leaf_of])
+        return Found(
+            model,
+            model.score_pairs(job.corpus.sequences, members.sequence, members.tree, job.workers),
+            preference=job.abundances,
+        )
+
+    def _model(
+        self, job: Job, survey: _Survey, members: Members, distance: float, bins: Model | None
+    ) -> Model:
+        """Beside bins, the trees have the shape of theirs."""
+        kin, groups = survey.kin, survey.groups
+        is_parted = groups.is_marker[groups.family[members.sequence]] | (job.settings.granularity == "fine")
+        by_distance = np.bincount(members.tree, is_parted - 0.5, members.tree_count) > 0
+        kinds = np.where(by_distance, BY_DISTANCE, BY_ALIGNMENT)
+        rule = Rule(
+            tuple(kinds.tolist()),
+            markers.Rule(distance, Sizing()),
+            self.relatives.rule(kin, survey.tags, kin.merging.demand),
+            self.composition.kind.rule,
+        )
+        blank = self.relatives.blank_model(job, kin, rule)
+        if bins:
+            blank = replace(blank, parameters=bins.parameters, background=bins.background)
+        both = members.on_strands(kin.strands)
+        seeds = unlike(both, kin)
+        near, far = by_distance[members.tree], ~by_distance[seeds.tree]
+        representatives = Members(
+            np.append(members.sequence[near] * kin.strands, seeds.sequence[far]),
+            np.append(members.tree[near], seeds.tree[far]),
+            members.tree_count,
+        )
+        return self.relatives.filled(blank, kin, both, representatives)
+
+
+def _says_little(groups: Groups, settings: Settings) -> bool:
+    least = _TELLING_SHARE * groups.sizes.sum()
+    if settings.by == "alignment" or groups.sizes.max(initial=0) >= max(least, 2):
+        return False
+    return bool(groups.sizes[groups.are_genes].sum() < least)
+
+
+def _with_bins(found: Found, rest: np.ndarray, bins: Found) -> Found:
+    model, rule = found.model.with_more(bins.model), found.model.rule
+    assert isinstance(rule, Rule) and isinstance(bins.model.rule, type(rule.by_composition))
+    rule = replace(
+        rule, kinds=(*rule.kinds, *[BY_COMPOSITION] * len(bins.model.names)), by_composition=bins.model.rule
+    )
+    binned = replace(
+        bins.members, record=rest[bins.members.record], cluster=len(found.model.names) + bins.members.cluster
+    )
+    return replace(
+        found,
+        model=replace(model, rule=rule),
+        members=replace(found.members, names=model.names).with_rows(binned),
+    )
+
+
+def _large_enough(found: Found, job: Job) -> Found:
+    members, best = found.members, found.members.best()
+    sizes = np.bincount(best.cluster, job.abundances[best.record], len(members.names))
+    return replace(found, members=members.rows(sizes[members.cluster] > 1))
+
+
+def _tell(groups: Groups, labels: np.ndarray, bins: Model | None) -> None:
+    is_used = np.bincount(groups.family, labels != UNCLUSTERED) > 0
+    parted = int(np.sum(groups.is_marker & (is_used | (bins is None))))
+    whole = int(np.sum(is_used & ~groups.is_marker))
+    done = [
+        f"{counted(parted, 'group')} of one gene or genome parted by distance" if parted else "",
+        f"{counted(whole, 'group')} of relatives found by alignment" if whole else "",
+        f"{counted(len(bins.names), 'bin')} by composition" if bins else "",
+    ]
+    log.info("%s", "; ".join(filter(None, done)) or "no record has a relative; see --by composition")
+    if groups.errors:
+        log.info("the reads show about %.0f%% errors, which the distances allow for", 100 * groups.errors)

@@ -1,0 +1,74 @@
+"""Each cluster takes members in the way that it was found."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
+from cluseq_cli.core.corpus import Corpus
+from cluseq_cli.engines.composition import rule as composition
+from cluseq_cli.engines.homology import rule as homology
+from cluseq_cli.engines.markers import rule as markers
+from cluseq_cli.model import rule
+from cluseq_cli.model.model import Model
+from cluseq_cli.runtime.workers import Workers
+
+BY_DISTANCE, BY_ALIGNMENT, BY_COMPOSITION = range(3)
+
+
+@dataclass(frozen=True)
+class Rule(rule.Rule):
+    engine = "dna"
+    admission = "Members of a cluster without a threshold join by their distance from one another."
+
+    kinds: tuple[
+        int, ...
+    ]  # for each tree, which of the next three places in it. They are asked in this order.
+    by_distance: markers.Rule
+    by_alignment: homology.Rule
+    by_composition: composition.Rule
+
+    def suits(self, model: Model) -> bool:
+        known = len(self.kinds) == len(model.names) and set(self.kinds) <= set(range(len(self._rules)))
+        return known and all(each.suits(model) for each in self._rules)
+
+    def take(self, trees: np.ndarray) -> "Rule":
+        return replace(self, kinds=tuple(self.kinds[tree] for tree in trees.tolist()))
+
+    def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
+        none = np.empty(0, np.int64)
+        found = model.score_pairs(corpus.sequences, none, none, workers)
+        for trees, part in self._parts(model):
+            waiting = np.flatnonzero(found.labels() == UNCLUSTERED)
+            if len(waiting):
+                more = part.rule.place(part, corpus.take(waiting), workers)
+                found = found.with_rows(
+                    replace(more, record=waiting[more.record], cluster=trees[more.cluster])
+                )
+        return found
+
+    def describe(self, model: Model) -> list[list[str]]:
+        marks = {
+            tree: own
+            for trees, part in self._parts(model)
+            for tree, own in zip(trees.tolist(), part.rule.describe(part), strict=True)
+        }
+        return [marks[tree] for tree in range(len(model.names))]
+
+    def thresholds(self, model: Model) -> np.ndarray:
+        return np.where(np.array(self.kinds) == BY_DISTANCE, np.nan, model.thresholds)
+
+    @property
+    def _rules(self) -> tuple[rule.Rule, ...]:
+        return self.by_distance, self.by_alignment, self.by_composition
+
+    def _parts(self, model: Model) -> list[tuple[np.ndarray, Model]]:
+        """Return the trees of each kind, and a model of those alone."""
+        if "parts" not in model.derived:
+            kinds = [np.flatnonzero(np.array(self.kinds) == kind) for kind in range(len(self._rules))]
+            model.derived["parts"] = [
+                (trees, replace(model.take(trees, tuple(model.names[tree] for tree in trees)), rule=own))
+                for trees, own in zip(kinds, self._rules, strict=True)
+                if len(trees)
+            ]
+        return model.derived["parts"]
