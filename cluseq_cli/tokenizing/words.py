@@ -193,9 +193,8 @@ def _word_pattern(text: str, tokens: WordTokens) -> str:
         sign for sign in characters if unicodedata.category(sign)[0] == "M" or sign in "\xad\u200c"
     )
     is_unspaced = any(low <= sign <= high for sign in characters for low, high in tokens.unspaced)
-    unspaced = (
-        "".join(map("-".join, tokens.unspaced)) if is_unspaced else ""
-    )  # wide ranges are slow to compile
+    # Wide ranges are slow to compile.
+    unspaced = "".join(map("-".join, tokens.unspaced)) if is_unspaced else ""
     run = rf"[^\W{unspaced}]+" + (rf"(?:[{marks}]+[^\W{unspaced}]*)*" if marks else "")
     word = rf"{run}(?:['’]{run})*(?:\+\+|#(?![^\W{unspaced}]))?"
     return word + (f"|[{unspaced}]" + (f"[{marks}]*" if marks else "") if unspaced else "")

@@ -211,13 +211,14 @@ def test_a_huge_contig_among_genes_is_listed_and_scored():
 
 def test_overlapping_pieces_of_genomes_are_binned():
     rng = random.Random(5)
-    genomes = [random_sequence(rng, 40_000, DNA + bias) for bias in ("AATT", "GGCC")]
+    genomes = [random_sequence(rng, 100_000, DNA + bias) for bias in ("AATT", "GGCC")]
     pieces = [
         genome[start : start + rng.randint(1000, 2000)]
         for genome in genomes
-        for start in rng.sample(range(38_000), 120)
+        for start in rng.sample(range(98_000), 120)
     ]
-    assert np.sort(found(pieces).clustering.sizes())[-2:].min() >= 100
+    labels = found(pieces).clustering.labels()
+    assert min(np.bincount(labels[own] + 1).max() for own in (slice(120), slice(120, None))) >= 100
 
 
 def test_scraps_and_single_records_are_no_fault():

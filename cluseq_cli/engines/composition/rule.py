@@ -43,9 +43,8 @@ class Rule(rule.Rule):
     )  # other trees are listed too, down to a tenth of the best one's likelihood
     known_share: float = 0.5  # of a record's symbols; mostly unknown characters or events mean a new kind
     cutting: Cutting = field(default_factory=Cutting)
-    baseline: Baseline | None = (
-        None  # thresholds apply to what a tree adds to a record's prediction of itself
-    )
+    # Thresholds apply to what a tree adds to a record's prediction of itself.
+    baseline: Baseline | None = None
     reach: float = 0.5  # within this distance the nearest leading path decides, if the model has any
     paths: tuple[Path, ...] = ()  # for describing the clusters
 

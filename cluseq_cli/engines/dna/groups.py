@@ -14,10 +14,8 @@ from cluseq_cli.measures.identity import align_pairs
 
 # The mean distance at which clusters part. In 16S these are about species, genera and families.
 DISTANCES = {"fine": 0.015, "normal": 0.045, "coarse": 0.075}
-WIDEST, _GAP = (
-    0.12,
-    1.8,
-)  # `coarse` widens up to here, for a branch that lies this many times as far from the next
+# `coarse` widens up to here, for a branch that lies this many times as far from the next.
+WIDEST, _GAP = 0.135, 1.8
 _FEW_GROUPS, _LARGE_SHARE = 3.5, 0.15  # hold most of the related records; and the share of one of those
 _TIGHT_SIZE, _TIGHT_SHARE = 5, 0.8  # records of a clear subgroup; and how much of a group must lie in such
 _END_SLACK = 50  # bases

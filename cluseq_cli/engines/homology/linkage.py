@@ -14,9 +14,8 @@ from cluseq_cli.engines.homology.comparer import Comparer
 _STEPS = ((5**0.5 - 1) / 2, 2**0.5 - 1)
 
 _SPANS_DRAWN = 200
-_MOTIF_SPAN = (
-    42  # letters; half the weak alignments between families with a common P-loop are shorter than 35
-)
+# Letters; half the weak alignments between families with a common P-loop are shorter than 35.
+_MOTIF_SPAN = 42
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,8 @@ _LOW_BITS = np.uint64(0x1111111111111111)
 class Wording(NamedTuple):
     classes: tuple[int, ...]  # of each symbol, up to 15
     variety: float  # the number of equally common classes that would match by chance as often
-    pattern: str = (
-        "FF0FFF0F0FFFF0F"  # F: a letter that has to match; holes make neighbouring words less alike
-    )
+    # F: a letter that has to match; holes make neighbouring words less alike.
+    pattern: str = "FF0FFF0F0FFFF0F"
     fewest_words: int = 10_000
 
 

@@ -28,9 +28,8 @@ class Identity(Engine):
     gaps: tuple[int, int]
     classes: tuple[str, ...]  # of letters, in which words are spelt; there is room for 15
     effort: Effort
-    copies_of_reads: int | None = (
-        None  # from this many on, copies are reads, and abundance goes before length
-    )
+    # From this many on, copies are reads, and abundance goes before length.
+    copies_of_reads: int | None = None
 
     def find(self, job: Job) -> Found:
         rule, corpus, lengths = self.rule(job), job.corpus, job.corpus.sequences.lengths
