@@ -107,7 +107,14 @@ def cluster(
     _check_shared(texts, files, threads, granularity, clusters)
     _check_preset(preset, files, seed)
     settings = Settings(
-        preset, granularity=granularity, clusters=clusters, identity=identity, coverage=coverage, levels=levels, by=by, seed=seed
+        preset,
+        granularity=granularity,
+        clusters=clusters,
+        identity=identity,
+        coverage=coverage,
+        levels=levels,
+        by=by,
+        seed=seed,
     )
     _check_identity(settings)
     if by is not None:

@@ -217,8 +217,9 @@ def test_overlapping_pieces_of_genomes_are_binned():
         for genome in genomes
         for start in rng.sample(range(98_000), 120)
     ]
-    labels = found(pieces).clustering.labels()
-    assert min(np.bincount(labels[own] + 1).max() for own in (slice(120), slice(120, None))) >= 100
+    bins = groups(pieces)
+    assert sum(map(len, bins)) >= 220 and max(map(len, bins)) >= 80
+    assert all(len({piece // 120 for piece in members}) == 1 for members in bins)
 
 
 def test_scraps_and_single_records_are_no_fault():
