@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import cluseq_cli as api
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.core.settings import Settings, TokenOptions
-from cluseq_cli.engines.identity import covers
+from cluseq_cli.engines.identity import covers, table
 from cluseq_cli.runtime.workers import ONE_THREAD, Workers
 
 
@@ -160,7 +160,9 @@ def test_neither_order_nor_threads_nor_small_tables_change_the_result(monkeypatc
     texts = varied_families(PROTEIN, 0.055)
     expected = remove_redundancy(texts, 0.9)
     monkeypatch.setattr(covers, "_BATCH_SYMBOLS", 500)
-    monkeypatch.setattr(covers, "_BATCH_OF_TURN", 2000)
+    monkeypatch.setattr(covers, "_BATCH_ENTRIES", 300)
+    monkeypatch.setattr(table, "_BATCH_SYMBOLS", 500)
+    monkeypatch.setattr(table, "_BATCHES_AT_ONCE", 2)
     chosen, identities = remove_redundancy(texts[::-1], 0.9, workers=Workers(3))
     assert (chosen[::-1], identities[::-1]) == expected
 

@@ -19,9 +19,9 @@ from cluseq_cli.runtime.workers import Workers
 
 COVER, IDENTICAL, START, STOP, DOUBT = range(5)  # of a query's row; COVER is a sequence's index
 _BATCH_SYMBOLS = 150_000
-# Queries take turns, which keeps the tables small. Each turn reads the targets, so there are only a few.
-_BATCH_OF_TURN, _MOST_BATCHES = 32_000_000, 8
-_BATCH_ENTRIES = 30_000_000
+# Queries take turns, which keeps the tables small. Each turn reads the targets, so tables grow with those.
+_BATCH_ENTRIES, _BATCH_SHARE = 20_000_000, 24  # a table holds this many entries, or one for so many letters
+_BATCH_SPREAD = 3  # entries to expect for a word of a query
 
 
 class _Turn(NamedTuple):
@@ -62,17 +62,17 @@ class Search:
         letters = np.where(is_open, effort.word_lengths(lengths, goal.identity, size), 0)
         expected = (lengths - letters + 1) * goal.identity**letters
         strides = np.clip(expected // effort.shared_words, 1, widest_stride).astype(np.int64)
+        words, most_entries = goal.strands * lengths // strides, max(_BATCH_ENTRIES, size // _BATCH_SHARE)
         for word_length in np.flatnonzero(np.bincount(letters[letters > 0])).tolist():
             alike = np.flatnonzero(letters == word_length)
-            budget = max(_BATCH_OF_TURN, lengths.sum() / _MOST_BATCHES)
-            for start, stop in batches_by_cost(lengths[alike], budget):
+            for start, stop in batches_by_cost(words[alike], most_entries // _BATCH_SPREAD):
                 rows = alike[start:stop]
                 found[rows, DOUBT] = NO_DOUBT
                 asking = Asking(
                     queries.part(rows), strides[rows], word_length, size / effort.variety**word_length
                 )
                 turn = _Turn(asking, allowed[rows], letters_needed(lengths[rows], goal.identity), found[rows])
-                found[rows] = self._take_turn(turn, targets, max(_BATCH_ENTRIES, size // 16))
+                found[rows] = self._take_turn(turn, targets, most_entries)
         return found
 
     def _take_turn(self, turn: _Turn, targets: Chosen, most_entries: int) -> np.ndarray:

@@ -31,7 +31,8 @@ from cluseq_cli.runtime.workers import Workers
 
 _BATCH_SYMBOLS = 500_000
 _BATCHES_AT_ONCE = 64
-_FILTER_BITS = 16  # for each word
+_FILTER_BITS = 12  # for each word, at least
+_MARK_BITS = 18  # the end of a bucket's number, which picks three bits in a block of the filter
 _AHEAD = 16  # entries
 
 
@@ -91,10 +92,10 @@ def word_tables(
     """Yield tables for consecutive runs of the targets. Within a bucket, entries are in their order."""
     lengths, target_lengths = asking.queries.lengths, targets.lengths
     asked = goal.strands * (lengths // asking.strides).sum()
-    # A filter of bits, which few of the other words pass, and few for each word that is asked for.
-    bits = int(max(asked * _FILTER_BITS, target_lengths.sum() // _FILTER_BITS, 8)).bit_length()
-    spelling = Spelling(goal.classes, 16**asking.letters - 1, asking.letters, bits)
-    wanted, batches = np.zeros(1 << bits - 3, np.uint8), batches_by_cost(lengths, _BATCH_SYMBOLS)
+    # Few of the other words pass the filter, and few for each word that is asked for.
+    bits = int(max(asked * _FILTER_BITS, target_lengths.sum() // 64) // 64).bit_length()
+    spelling = Spelling(goal.classes, 16**asking.letters - 1, asking.letters, bits + _MARK_BITS)
+    wanted, batches = np.zeros(1 << bits, np.uint64), batches_by_cost(lengths, _BATCH_SYMBOLS)
     for buckets in workers.map(_asked_words, (spelling, asking, goal), batches, "choosing words"):
         _mark(wanted, buckets)
     batches, entries = batches_by_cost(target_lengths + 1, _BATCH_SYMBOLS), list[np.ndarray]()
@@ -160,7 +161,17 @@ def _asked_words(spelling: Spelling, asking: Asking, goal: Goal, batch: tuple[in
 @kernel
 def _mark(wanted: np.ndarray, buckets: np.ndarray) -> None:
     for bucket in buckets:
-        wanted[bucket >> np.uint64(3)] |= np.uint64(1) << (bucket & np.uint64(7))
+        wanted[bucket >> np.uint64(_MARK_BITS)] |= _marks_of(bucket)
+
+
+@inner
+def _marks_of(bucket: np.uint64) -> np.uint64:
+    one, last = np.uint64(1), np.uint64(63)
+    return (
+        one << (bucket & last)
+        | one << (bucket >> np.uint64(6) & last)
+        | one << (bucket >> np.uint64(12) & last)
+    )
 
 
 @kernel
@@ -176,7 +187,8 @@ def _entries(spelling: Spelling, targets: Chosen, wanted: np.ndarray, batch: tup
             passing = np.uint64(0)  # no branch waits for the filter, so its reads overlap
             for step in range(np.uint64(min(length - start, 64))):
                 bucket = bucket_of(spelling, word_hash(recent[np.uint64(start) + step], pattern))
-                passing |= (wanted[bucket >> np.uint64(3)] >> (bucket & np.uint64(7)) & np.uint64(1)) << step
+                missing = _marks_of(bucket) & ~wanted[bucket >> np.uint64(_MARK_BITS)]
+                passing |= np.uint64(missing == 0) << step
             while passing:
                 at = start + lowest_bit(passing)
                 passing &= passing - np.uint64(1)
