@@ -40,6 +40,15 @@ def protein_race(name: str, wanted: str) -> Case:
     return Case(name, f"cluseq cluster {fasta}", (diamond(fasta, wanted), mmseqs(fasta)))
 
 
+def identity_race(name: str, cd_hit: str, by_linclust: str) -> Case:
+    fasta = f"@data-{name}.fasta"
+    rivals = (
+        Rival("CD-HIT", f"cd-hit -i {fasta} -o peer -c 0.9 -T $THREADS -M 0", cd_hit),
+        Rival("linclust", f"{linclust(fasta).command} --min-seq-id 0.9 -c 0.9 --cov-mode 1", by_linclust),
+    )
+    return Case(f"{name} at 90%", f"cluseq cluster {fasta} --identity 0.9", rivals)
+
+
 def race(name: str, command: str, path: str, *rival: str, factor: int = 1) -> Case:
     """Time `command` beside one rival, given as its name, command and wanted ratio; `{}` is the input."""
     rival_name, rival_command, wanted = rival
@@ -92,6 +101,15 @@ RACES = [
         "vsearch --cluster_fast {} --id 0.9 --uc peer.uc --threads $THREADS",
         "≥ 2",
     ),
+    identity_race("uniprot20k", "≥ 2", "≥ 1"),
+    race(
+        "16S genes at 97%",
+        "cluster --identity 0.97",
+        "@data-dna_16s_genus.fasta",
+        "vsearch",
+        "vsearch --cluster_fast {} --id 0.97 --strand both --uc peer.uc --threads $THREADS",
+        "≥ 4",
+    ),
     race("1,000,000 log lines", "cluster", "@log-1000000.log", "Drain3", "$PEER drain3 {}", "≥ 3"),
     race("100,000 sentences", "cluster", "@sentences-100000.txt", "k-means", "$PEER characters {} 8", "≥ 2"),
     race("100,000 sessions", "cluster", "@sessions-100000.txt", "k-means", "$PEER events {} 8", "≥ 2"),
@@ -132,6 +150,10 @@ RACES = [
     ),
 ]
 SCALE = [
+    identity_race("pfam_large", "≥ 3", "≥ 2"),
+    tenfold(
+        "500,000 proteins at 90%", "cluster --identity 0.9", "@mutants-500000.fasta", "@mutants-5000000.fasta"
+    ),
     Case("pfam_large", f"cluseq cluster {LARGE}", (diamond(LARGE, "≥ 2"), linclust(LARGE))),
     race(
         "100,000 x 1,000 symbols",
@@ -166,6 +188,8 @@ GROWTH = [
         "@families-10000-10000-300.fasta",
         "@families-100000-100000-300.fasta",
     ),
+    tenfold("proteins: 50 very long", "cluster", "@families-50-5-3500.fasta", "@families-50-5-35000.fasta"),
+    tenfold("amplicons at 97%", "cluster --identity 0.97", "@reads-10000.fastq", "@reads-100000.fastq"),
     tenfold("proteins: mostly duplicates", "cluster", "@copies-50000.fasta", "@copies-500000.fasta"),
     tenfold("proteins: five huge among short", "cluster", "@giants-10000.fasta", "@giants-100000.fasta"),
     tenfold("amplicons (FASTQ)", "cluster", "@reads-10000.fastq", "@reads-100000.fastq"),
