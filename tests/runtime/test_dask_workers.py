@@ -71,6 +71,11 @@ def test_sequences_give_the_same_output(cluseq, samples, cluster, name):
     assert cluseq("cluster", samples / name, *remote).stdout == expected
 
 
+def test_the_same_redundancy_is_removed(cluseq, samples, cluster):
+    command = ("cluster", samples / "proteins.fasta", "--identity", 0.5)
+    assert cluseq(*command, "--scheduler", cluster.scheduler_address).stdout == cluseq(*command).stdout
+
+
 def test_a_kernel_can_be_mapped(workers):
     batches = [np.array([1.0, -3, number]) for number in range(20)]
     assert list(workers.map(best_segment, (), batches, "")) == list(map(best_segment, batches))

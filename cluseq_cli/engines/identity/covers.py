@@ -82,6 +82,7 @@ class Search:
         for table in word_tables(targets, turn.asking, goal, most_entries, self.workers):
             found = self.workers.map(_cover, (table, targets, turn, goal, effort), batches, "aligning")
             turn = turn._replace(known=np.concatenate(list(found)))
+            del table, found  # before the next is made
             if (turn.known[:, IDENTICAL] == lengths).all():
                 break
         return turn.known
