@@ -21,6 +21,7 @@ _WORD = r"""(?:[^\s|="'{}\[\]]++|\[\w++\]@\S++)(?<!:)"""
 _GROUP = r"(?:\[(?>(?:[^\[\]]++|\[[^\[\]]*+\])*)\]|\{[\w.:-]++\})"  # a thread or a request
 _DOTTED = r"[\w$]++(?>(?:\.[\w$]++)+)(?<!Exception)(?<!Error)"
 _TAG = r"""[^\s:="'{}]++(?<!Exception)(?<!Error) *+:(?=\s|$)"""
+_CAPITAL = "[A-ZÀ-ÞΑ-ΩЀ-Я]"
 _COLUMN = r"[^\s|]++(?: *+\||\t|   )"
 
 # The fields that speak for themselves. A stamp is a time, or a place in the source code.
@@ -65,7 +66,8 @@ _EARLY_FORMS = (
     rf"(?!^){_FILL}{_GROUP}",
     rf"(?!^){_COLUMN}",
     rf"(?!^){_DOTTED} ",
-    r"(?!^)[a-z][\w.-]*+ (?:[A-Z] |(?=[A-Z][a-z]))",  # a name, and then a flag or the start of a sentence
+    # A name, and then a flag or the start of a sentence.
+    rf"(?!^)(?!{_CAPITAL})\w[\w.-]*+ (?:[A-Z] |(?={_CAPITAL}(?!{_CAPITAL})\w))",
     rf"(?=[01]){_FILL}",
 )
 _LATE_FORMS = (

@@ -62,6 +62,7 @@ WHOLE_RECORDS = [
     "10:00:02 ERROR no\nStack trace:\n#0 /a.php(4): f()\n#1 {main}",
     "Starting without a time",
     f"Failed to store\n{JAVA}",
+    f"10:00:03 ERROR failed\n{PYTHON}\nand a second line",
     "10:00:03 INFO still fine",
     "ValueError: named, but with no trace",
     "panic: no\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3",

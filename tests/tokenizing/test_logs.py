@@ -141,6 +141,14 @@ def test_loggers_that_speak_for_themselves_speak_for_the_others():
     assert messages([header + message for header in headers for message in MESSAGES]) == MESSAGES * 3
 
 
+def test_a_name_before_sentences_is_learnt_in_any_alphabet():
+    sentences = ["Disk is full", "Диск заполнен", "Échec du disque"]
+    assert (
+        messages([f"10:00:00 {host} {it}" for host in ("north", "север") for it in sentences])
+        == sentences * 2
+    )
+
+
 def test_the_header_within_a_record_of_fields_is_learnt():
     lines = [json.dumps({"log": f"10:00:00 north app: {message}\r\n"}) for message in MESSAGES]
     assert messages(lines) == MESSAGES
