@@ -114,6 +114,20 @@ RACES = [
     race("100,000 sentences", "cluster", "@sentences-100000.txt", "k-means", "$PEER characters {} 8", "≥ 2"),
     race("100,000 sessions", "cluster", "@sessions-100000.txt", "k-means", "$PEER events {} 8", "≥ 2"),
     race("stackoverflow", "stc", "@data-stackoverflow.jsonl", "LSA k-means", "$PEER lsa {} 20", "≥ 2"),
+    *(
+        race(
+            f"embeddings, {name}",
+            "stc --embeddings",
+            "@data-stackoverflow-2k.jsonl",
+            name,
+            f"$PEER {peer} {{}}",
+            wanted,
+        )
+        for name, peer, wanted in [
+            ("the encoder alone", "encoder", "≥ 0.87"),
+            ("BERTopic's recipe", "umap_hdbscan", "≥ 1"),
+        ]
+    ),
     race("bbc", "stc", "@data-bbc.jsonl", "LSA k-means", "$PEER lsa {} 5", "≥ 2"),
     race(
         "100 snippets",

@@ -23,12 +23,33 @@ def events(lines: list[str], clusters: str) -> None:
     kmeans(TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2)).fit_transform(lines), clusters)
 
 
+def texts_of(lines: list[str]) -> list[str]:
+    return [f"{document.get('title', '')} {document['text']}" for document in map(json.loads, lines)]
+
+
+def encoder(lines: list[str]) -> object:
+    from cluseq_cli.core.settings import DEFAULT_ENCODER
+    from cluseq_cli.runtime.workers import Workers
+    from cluseq_cli.stc.encoder import open_encoder
+
+    return open_encoder(DEFAULT_ENCODER, 256).encode(texts_of(lines), Workers())
+
+
+def umap_hdbscan(lines: list[str]) -> None:
+    """BERTopic's steps and settings, on the same encoder."""
+    from sklearn.cluster import HDBSCAN
+    from umap import UMAP
+
+    points = UMAP(n_components=5, min_dist=0, metric="cosine").fit_transform(encoder(lines))
+    print(*HDBSCAN(min_cluster_size=10).fit_predict(points), sep="\n")
+
+
 def lsa(lines: list[str], clusters: str) -> None:
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.preprocessing import normalize
 
-    texts = [f"{document.get('title', '')} {document['text']}" for document in map(json.loads, lines)]
+    texts = texts_of(lines)
     vectors = TfidfVectorizer(stop_words="english", min_df=2, sublinear_tf=True).fit_transform(texts)
     kmeans(normalize(TruncatedSVD(100, random_state=0).fit_transform(vectors)), clusters)
 

@@ -6,7 +6,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import count, repeat
 from typing import Self
 
@@ -40,13 +39,13 @@ DEBRIS = re.compile(
     r"https?://\S+|</?(?:a|b|br|code|div|em|h[1-6]|i|img|li|mark|ol|p|pre|span|strong|ul)"
     r"(?: [^<>=]*+=[^<>]*+| ?/)?>|&(?:amp|apos|gt|lt|nbsp|quot|#x?[0-9a-fA-F]+);|\x1b\[[0-9;]*m"
 )
-# Words that tell how a text was written, and not what about: reST's roles, directives and their options, mail
-# addresses, and the lines that introduce a quotation.
+# Also what tells how a text was written, and not what about: reST's roles, directives and options, the lines
+# that introduce a quotation, and the hosts of mail addresses. Each starts with a fixed letter, which is fast.
 _DEBRIS_AND_MARKUP = re.compile(
-    rf"{DEBRIS.pattern}|"
-    r":[a-z][a-z:]{0,30}:(?=`)|\.\. [a-z][\w:-]{0,30}::|(?<=\n  ) {0,12}:[a-z-]{1,20}:"
-    r"|(?m:^)[> ]{0,20}(?:On |In article )[^\n]{0,160}\n?[^\n]{0,80}(?:writes|wrote):|\bIn article (?=<)"
-    r"|\b(?:writes|wrote):|(?<![\w.+-])[\w.+-]++@[\w-]++(?>(?:\.[\w-]++)+)"
+    rf"{DEBRIS.pattern}|:[a-z][a-z:]{{0,30}}:(?=`)|\.\. [a-z][\w:-]{{0,30}}::|:(?<=   :)[a-z-]{{1,20}}:"
+    r"|On (?<![^\n]On )[^\n]{0,160}\n?[^\n]{0,80}wrote:(?![^\n])"
+    r"|In article <[^\n]{0,160}\n?[^\n]{0,80}?writes:"
+    r"|In article (?=<)|writes:|wrote:|@(?<=\w@)[\w-]+\.[\w.-]*\w"
 )
 _STOP_MARK = "!"  # keeps the stop word "will" apart from the stem of "willing"
 _BROKEN, _CHUNK_END = -1, -2
@@ -98,13 +97,13 @@ class Words:
     stems: tuple[str, ...]  # sorted
     keys: np.ndarray  # for each of `stems`: a hash, by which other collections know it
     is_stop: np.ndarray  # for each of `stems`
+    is_slight: np.ndarray  # likewise: a number or a lone letter, which can only be part of a phrase
     tokens: WordTokens  # which found them
 
-    @cached_property
+    @property
     def is_telling(self) -> np.ndarray:
-        """For each stem: it can mark a topic. Numbers and lone letters can only be part of a phrase."""
-        is_slight = [stem.isdigit() or (len(stem) == 1 and stem.isascii()) for stem in self.stems]
-        return ~self.is_stop & ~np.array(is_slight, bool)
+        """For each stem: it can mark a topic."""
+        return ~(self.is_stop | self.is_slight)
 
     def opening(self, length: int) -> "Words":
         """Keep the first words of each text."""
@@ -143,6 +142,7 @@ def split_words(texts: Sequence[str], tokens: WordTokens) -> Words:
         stems=stems,
         keys=text_hashes(stems),
         is_stop=np.array([stem.endswith(_STOP_MARK) for stem in stems], bool),
+        is_slight=np.array([stem.isdigit() or (len(stem) == 1 and stem.isascii()) for stem in stems], bool),
         tokens=tokens,
     )
 
