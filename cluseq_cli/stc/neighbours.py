@@ -34,7 +34,8 @@ def neighbour_graph(vectors: Vectors, workers: Workers) -> csr_array:
         return strongest(found, min(_NEIGHBOURS, math.isqrt(count)))
 
     costs = (row_sizes(vectors.terms) + vectors.meaning.shape[1] / 8 + 1) * _CANDIDATES
-    parts = workers.map_nearby(nearest, (), batches_by_cost(costs, _BATCH_COST))
+    # Each product sets up a workspace as long as the collection, so the batches grow with that.
+    parts = workers.map_nearby(nearest, (), batches_by_cost(costs, max(_BATCH_COST, 8 * count)))
     links = vstack([csr_array((0, count), dtype=np.float32), *parts], format="csr")
     return links + links.T
 

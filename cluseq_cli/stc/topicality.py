@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from cluseq_cli.stc.sparse import entries, row_sizes, row_sums, rows_of, strongest, with_values
 
 _CONTEXT_TERMS = 20  # of each document, the strongest; the work grows with their square
+_MOST_TEXTS = 40_000  # they come in the order of a hash, so the first are a fair sample
 _FLOOR = 0.1  # rare terms have no repeated company to be judged by
 
 
@@ -15,7 +16,7 @@ def topicality(vectors: csr_array) -> np.ndarray:
     "Excel" comes with "cell" and "macro", and "problem" with anything. The measure is the relative entropy of
     the terms in the same documents. Each pair's first meeting is discounted, or rare terms would all win.
     """
-    held = strongest(vectors, _CONTEXT_TERMS)
+    held = strongest(vectors[:_MOST_TEXTS], _CONTEXT_TERMS)
     held = with_values(held, np.ones(held.nnz))
     pairs = held.T.tocsr() @ held
     pairs = entries(pairs, pairs.data > 1)
