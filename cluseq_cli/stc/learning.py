@@ -31,7 +31,8 @@ CUTS: Mapping[str, float] = {"fine": 10.0, "normal": 1.0, "coarse": 0.15}
 # Small groups that hold few of their members' links are mere pieces of broad topics, and merge easily. Those
 # that hold most are topics as they stand. These are two such shares, and the affinity that a merge needs at
 # each.
-_HELD, _NEEDED, _NEEDED_WITH_MEANING = (0.66, 0.78), (0.32, 2.0), (0.8, 4.3)
+_BY_WORDS = (0.66, 0.78), (0.32, 2.0)
+_BY_MEANING = (0.66, 0.74), (0.8, 4.3)
 # A text with many copies joins no topic if less of its weight than this lies in terms that others have.
 _LEAST_SHARED = 0.2
 
@@ -86,8 +87,8 @@ def learn(plain: Vectors, copies: np.ndarray, smallest: int, workers: Workers) -
     graph = entries(graph, ~(stands_apart[rows_of(graph)] | stands_apart[graph.indices]))
     labels = small_groups(graph, np.arange(len(vectors)) if vectors.meaning.size else _seeds(terms))
     links = between(graph, labels)
-    breadth = float(np.interp(links.trace() / (links.sum() or 1), _HELD, (1, 0)))
-    broad, narrow = _NEEDED_WITH_MEANING if vectors.meaning.size else _NEEDED
+    held, (broad, narrow) = _BY_MEANING if vectors.meaning.size else _BY_WORDS
+    breadth = float(np.interp(links.trace() / (links.sum() or 1), held, (1, 0)))
     needed, emphasis = broad**breadth * narrow ** (1 - breadth), emphasis_for(terms, breadth)
     vectors = plain.weighted(emphasis)
     # The pieces of a broad topic show more likeness once their documents have settled.

@@ -12,7 +12,7 @@ from cluseq_cli.stc.vectors import Vectors
 # The links between two groups are held against those within them, those that leave them, and their share of
 # all links. Each ratio has a usual value between the parts of a topic, and a power.
 _WITHIN, _LEAVING, _SHARE = (0.1, 0.6), (0.2, 0.75), (0.025, 0.9)
-_LEAST_BREADTH = 0.3
+_LEAST_BREADTH = 0.3  # by words alone, even a narrow topic falls into pieces: one for each way to put it
 _USUAL_LIKENESS = 0.2
 # The neighbours of texts with so few terms are largely chance, so a lack of links says less.
 _FEW_TERMS, _UNSEEN_LINKS = 8, 0.4
@@ -58,7 +58,8 @@ class _Groups:
     """No statistic here pairs a document with itself, so small and large groups are judged alike."""
 
     def __init__(self, vectors: Vectors, graph: csr_array, labels: np.ndarray, breadth: float) -> None:
-        self.sizes, self._breadth = label_sums(labels), max(breadth, _LEAST_BREADTH)
+        self.sizes = label_sums(labels)
+        self._breadth = breadth if vectors.meaning.size else max(breadth, _LEAST_BREADTH)
         self._links, self._all_links = between(graph, labels), graph.sum()
         self._unseen = _UNSEEN_LINKS * min(_FEW_TERMS * len(vectors) / max(vectors.terms.nnz, 1), 1) ** 2
         self._unseen *= 0 if vectors.meaning.size else self._breadth
