@@ -56,7 +56,7 @@ class Centroids:
             sums.terms.data,
             sums.meaning,
             label_sums(labels),
-            label_sums(labels, vectors.squares),
+            label_sums(labels, vectors.squares).astype(float),
             sums.terms.shape[1],
             Admission(),
         )

@@ -295,3 +295,14 @@ def test_the_function_words_of_another_language_make_no_topic_where_they_are_for
     topics = find_topics(german + english)
     assert adjusted_rand_score([0, 1] * 20, topics.clustering.labels()[:40]) == 1
     assert {name for names in topics.phrases for name in names} & set(fillers) == {"war"}
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(st.lists(st.sampled_from(["ant", "bee", "cod", "dog", "elk", "the"]), max_size=4), max_size=30)
+)
+def test_any_collection_has_levels_and_a_sound_model(documents):
+    topics = find_topics(list(map(" ".join, documents)), TopicSettings(granularity="fine", levels=True))
+    assert topics.placing.is_sound()
+    assert topics.placing.cluster_count == len(topics.levels["fine"].names)
+    assert np.array_equal(topics.levels["normal"].labels() >= 0, topics.levels["coarse"].labels() >= 0)
