@@ -26,6 +26,11 @@ _FAR = Search(
 _COPIES = Search(
     crowding=1, stride=10, glance=10, plain_score=0, flank_matches=14, shortlist=2, least_score=60, hits=1
 )
+# Unrelated genes share codons, repeats and small transposons, and so score above chance. The longer they are,
+# the more they must share.
+_DEMAND = Demand(
+    floor=0.6, pair=5.0, least=0.94, per_letter=0.1, domain_length=250, longest=1000, core_quantile=0.5
+)
 _GENES = Homology(
     tree=_TREE,
     residues=Residues(
@@ -43,8 +48,8 @@ _GENES = Homology(
     ),
     tags=Tags(length=16, reach=70, common=0.7),
     copies=_COPIES,
-    normal=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
-    coarse=Stage(_FAR, None, Demand(floor=0.6, pair=5.0, least=0.94, per_letter=0.0)),
+    normal=Stage(_FAR, None, _DEMAND, spares_lone=False),
+    coarse=Stage(_FAR, None, _DEMAND._replace(per_letter=0.05), spares_lone=False),
     placing=_FAR._replace(shortlist=16, hits=3),
 )
 _FRAGMENTS = Rule(

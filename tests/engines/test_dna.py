@@ -224,3 +224,34 @@ def test_overlapping_pieces_of_genomes_are_binned():
 
 def test_scraps_and_single_records_are_no_fault():
     assert groups(["ACGT", "ACGT", "N" * 50, ""]) == groups(["ACGTTGCA" * 9]) == set()
+
+
+def test_transcripts_that_share_only_a_small_transposon_stay_apart():
+    rng = random.Random(6)
+    element, genes = random_sequence(rng, 60, DNA), [random_sequence(rng, 1000, DNA) for _ in range(60)]
+    texts = [gene[:400] + mutated(rng, element, 0.05, DNA) + gene[400:] for gene in genes]
+    texts += [mutated(rng, text, 0.1, DNA) for text in texts[:20]]
+    assert groups(texts) == {frozenset({gene, 60 + gene}) for gene in range(20)}
+
+
+def test_a_cloud_of_alleles_has_no_subgroups():
+    rng = random.Random(7)
+    texts = [
+        mutated(rng, lineage, 0.024, DNA)
+        for locus in range(6)
+        for lineage in family(20 + locus, 3, 1500, 0.012, DNA)
+        for _ in range(8)
+    ]
+    assert groups(texts) == runs(*[24] * 6)
+
+
+@pytest.mark.parametrize(("genes", "size"), [(5, 6), (20, 12)])
+def test_clear_subgroups_part_a_few_genes_but_not_many(genes, size):
+    rng = random.Random(8)
+    texts = [
+        mutated(rng, lineage, 0.007, DNA)
+        for gene in range(genes)
+        for lineage in family(30 + gene, 2, 600, 0.06, DNA)
+        for _ in range(6)
+    ]
+    assert groups(texts) == runs(*[size] * (len(texts) // size))

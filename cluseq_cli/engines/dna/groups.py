@@ -18,6 +18,7 @@ DISTANCES = {"fine": 0.015, "normal": 0.045, "coarse": 0.075}
 WIDEST, _GAP = 0.135, 1.8
 _FEW_GROUPS, _LARGE_SHARE = 3.5, 0.15  # hold most of the related records; and the share of one of those
 _TIGHT_SIZE, _TIGHT_SHARE = 5, 0.8  # records of a clear subgroup; and how much of a group must lie in such
+_PROMINENT_SHARE = 0.08  # of the related records; a smaller group is one among many families
 _END_SLACK = 50  # bases
 
 
@@ -64,16 +65,18 @@ class Groups(Levels):
         related = np.where(self.sizes > 1, self.sizes, 0)
         shares = related / max(related.sum(), 1)
         is_one_of_few = (shares >= _LARGE_SHARE) & (_FEW_GROUPS * (shares @ shares) > 1)
-        parts = self._links(False).hierarchy.cut(FAR - DISTANCES["normal"])
+        merges = self._links(False).hierarchy
+        parts = merges.cut(FAR - DISTANCES["normal"])
         part_sizes, family_of_part = (
             np.bincount(parts, self._weights),
             self.family[np.unique(parts, return_index=True)[1]],
         )
-        tight = part_sizes >= _TIGHT_SIZE
+        tight = (part_sizes >= _TIGHT_SIZE) & _stand_apart(merges, parts)
         counts, held = (
             np.bincount(family_of_part, values, len(shares)) for values in (tight, tight * part_sizes)
         )
-        return is_one_of_few | ((counts > 1) & (held >= _TIGHT_SHARE * self.sizes))
+        has_subgroups = (counts > 1) & (held >= _TIGHT_SHARE * self.sizes)
+        return is_one_of_few | (has_subgroups & (shares >= _PROMINENT_SHARE))
 
     @cached_property
     def are_genes(self) -> np.ndarray:
@@ -123,6 +126,16 @@ class Groups(Levels):
                 linked = linked._replace(hierarchy=merges.only(np.argsort(-merges.strength, kind="stable")))
             self._linked[all_groups] = linked
         return self._linked[all_groups]
+
+
+def _stand_apart(merges: Hierarchy, parts: np.ndarray) -> np.ndarray:
+    """For each part: a gap lies around it, which a cloud of alleles lacks."""
+    first, second, heights = parts[merges.first], parts[merges.second], FAR - merges.strength
+    inner, outer = np.zeros(parts.max() + 1), np.full(parts.max() + 1, np.inf)
+    np.maximum.at(inner, first[first == second], heights[first == second])
+    for side in (first, second):
+        np.minimum.at(outer, side[first != second], heights[first != second])
+    return outer >= _GAP * inner
 
 
 def _in_lone_branches(merges: Hierarchy) -> np.ndarray:

@@ -119,7 +119,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     )
     rivals = np.cumsum(np.bincount(counts)[::-1])[::-1][np.maximum(counts[first], counts[second])]
     # Length tells families apart. Among a handful, a lone sequence only has to be related to one.
-    for_lone = min(np.count_nonzero(sizes > 1) / _CONFUSABLE_FAMILIES, 1)
+    for_lone = min(np.count_nonzero(sizes > 1) / _CONFUSABLE_FAMILIES, 1) if state.stage.spares_lone else 1
     core = np.minimum(cores[first], cores[second]) * np.where(
         np.minimum(sizes[first], sizes[second]) > 1, 1, for_lone
     )

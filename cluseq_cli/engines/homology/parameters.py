@@ -52,8 +52,10 @@ class Demand(NamedTuple):
         """Return the threshold for two clusters of so many seeds, the luckiest of so many `rivals`."""
         pairs = np.minimum(sizes[0], self.most_seeds) * np.minimum(sizes[1], self.most_seeds)
         luck = (self.pair + np.log(rivals)) / np.sqrt(pairs)
-        by_length = self.per_letter * (np.minimum(length, self.longest) - self.domain_length)
-        return np.maximum(self.floor + luck, np.maximum(self.least, by_length))
+        return np.maximum(self.floor + luck, np.maximum(self.least, self.by_length(length)))
+
+    def by_length(self, length: np.ndarray) -> np.ndarray:
+        return self.per_letter * (np.minimum(length, self.longest) - self.domain_length)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Stage:
     # Weak evidence needs the stricter allowance for composition, which would cost a higher stage true
     # relatives.
     bias_curve: float = 0.0
+    spares_lone: bool = True  # a lone sequence may join a family on less than its length asks for
     partners: int = 1  # tried for each cluster in a round
     askers: int = 6  # seeds of a cluster that search for partners
 

@@ -25,9 +25,7 @@ class Relatives:
     seeds: np.ndarray  # the sequences that stand for all the others
     seed_of: np.ndarray  # for each sequence, a place in `seeds`
     part_of: np.ndarray  # for each sequence, the longest that contains it; or itself
-    are_readable: (
-        np.ndarray
-    )  # for each sequence of the corpus: it has enough known letters to be in a cluster
+    are_readable: np.ndarray  # for each sequence of the corpus: it has enough known letters for a cluster
     stage: Stage
 
     @property
@@ -41,9 +39,12 @@ class Relatives:
 
     @cached_property
     def families(self) -> np.ndarray:
-        """A label for each sequence of the corpus."""
+        """A label for each sequence of the corpus.
+
+        A cluster joins the one that holds most of its other strands. A few would chain unrelated families.
+        """
         pairs = self._family_of_seed[self.seed_of].reshape(-1, self.strands)
-        return connected(len(self.seeds), pairs[:, 0], pairs[:, -1])[pairs[:, 0]]
+        return _joined_by_majority(pairs.ravel(), pairs[:, ::-1].ravel(), len(self.seeds))[pairs[:, 0]]
 
     def above_families(self, stage: Stage) -> Hierarchy:
         """Go on merging, on weaker evidence. The leaves are the corpus's sequences."""
@@ -69,10 +70,7 @@ class Relatives:
         """
         labels = self._with_strays()
         inner, outer = labels[self.seed_of], labels[self.seed_of[self.part_of]]
-        keys, counts = np.unique((inner << 32 | outer)[inner != outer], return_counts=True)
-        first, second = pairs_of(keys)
-        mostly = 2 * counts > np.bincount(inner)[first]
-        return connected(len(labels), first[mostly], second[mostly])[labels]
+        return _joined_by_majority(inner, outer, len(labels))[labels]
 
     def _with_strays(self) -> np.ndarray:
         """A lone sequence joins its best relative, if that one alignment leaves no doubt.
@@ -86,7 +84,18 @@ class Relatives:
         stray, other = stray[is_lone[stray]], other[is_lone[stray]]
         evidence = merging.linkage.evidence(stray, other, np.full(len(stray), np.inf))
         order = np.lexsort((other, -evidence, stray))
-        joins = order[(rank_in_run(stray[order]) == 0) & (evidence[order] > self.sure_evidence)]
+        lengths = merging.linkage.seeds.lengths
+        needed = self.stage.demand.by_length(np.minimum(lengths[stray], lengths[other]))
+        needed = np.maximum(needed * (not self.stage.spares_lone), self.sure_evidence)
+        joins = order[(rank_in_run(stray[order]) == 0) & (evidence > needed)[order]]
         return connected(
             count, np.append(np.arange(count), stray[joins]), np.append(merging.labels, other[joins])
         )
+
+
+def _joined_by_majority(own: np.ndarray, other: np.ndarray, count: int) -> np.ndarray:
+    """Each sequence of cluster `own` votes for an `other`. Return the component of each cluster."""
+    keys, votes = np.unique((own << 32 | other)[own != other], return_counts=True)
+    first, second = pairs_of(keys)
+    mostly = 2 * votes > np.bincount(own)[first]
+    return connected(count, first[mostly], second[mostly])
