@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.api.inputs import job_of
-from cluseq_cli.core.clustering import Clustering, kept_clusters
+from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.records import Records
 from cluseq_cli.core.settings import Settings
@@ -39,6 +39,11 @@ class Families:
         return replace(model, sizes=sizes, unclustered=self.clustering.record_count - int(sizes.sum()))
 
     @property
+    def whole_model(self) -> Model:
+        """The model to save, which may have more clusters than these records are in."""
+        return self.model
+
+    @property
     def score_column(self) -> str | None:
         return self._learnt.rule.score_column
 
@@ -66,9 +71,11 @@ def cluster_texts(
         level = Clustering.from_labels(labels, np.zeros(len(labels))).spread(corpus.sequence_of)
         levels[name] = level.renumbered(kept_clusters(level, engine.smallest_cluster, None))
     preference = None if found.preference is None else found.preference[corpus.sequence_of]
-    return Families(
-        placed.renumbered(kept), corpus.sequence_of, engine.is_random, found.model, kept, levels, preference
-    )
+    placed, model = placed.renumbered(kept), found.model
+    if model.rule.can_grow:
+        loners = corpus.sequences.take(np.sort(corpus.sequence_of[placed.labels() == UNCLUSTERED]))
+        model = replace(model, loners=loners, granularity=None if settings.clusters else settings.granularity)
+    return Families(placed, corpus.sequence_of, engine.is_random, model, kept, levels, preference)
 
 
 def engine_for(job: Job) -> Engine:

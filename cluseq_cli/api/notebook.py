@@ -15,6 +15,7 @@ from cluseq_cli import presets
 from cluseq_cli.api import models
 from cluseq_cli.api.changes import Census
 from cluseq_cli.api.families import cluster_texts
+from cluseq_cli.api.growing import grow_texts, settings_of
 from cluseq_cli.api.inputs import open_records
 from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
 from cluseq_cli.api.summary import Summary
@@ -99,13 +100,18 @@ def cluster(
     coverage: float = 0.0,
     levels: bool = False,
     by: str | None = None,
+    from_model: Model | None = None,
     seed: int = 0,
     values: bool = False,
     threads: int | None = None,
 ) -> Result:
-    """Find the families among `texts`, which need a `preset`, or among the records of `files`."""
+    """Find the families among `texts`, which need a `preset`, or among the records of `files`.
+
+    With `from_model`, they join its clusters or form more, and the result has the grown model.
+    """
     _check_shared(texts, files, threads, granularity, clusters)
-    _check_preset(preset, files, seed)
+    earlier = None if from_model is None else _inner(from_model)
+    _check_preset(earlier.preset if earlier and preset == AUTO else preset, files, seed)
     settings = Settings(
         preset,
         granularity=granularity,
@@ -116,18 +122,31 @@ def cluster(
         by=by,
         seed=seed,
     )
+    if earlier:
+        if clusters or levels or by:
+            raise CluseqError("clusters, levels and by apply only to a new model, not to from_model")
+        settings = settings_of(
+            earlier, settings, None if granularity == Settings.granularity else granularity
+        )
     _check_identity(settings)
     if by is not None:
         _check_choice("by", by, DNA_METHODS)
     if files is None:
-        given = _of_strings(texts, preset)
+        given = _of_strings(texts, settings.preset)
+    elif earlier:
+        inputs, earlier = models.open_for(earlier, _paths(files), ReadOptions())
+        given = _of_records(inputs.read_all())
     else:
         inputs, settings = open_records(_paths(files), settings, ReadOptions())
         given = _of_records(inputs.read_all())
     if not given.texts:
-        return Result(list(map(Member, given.ids)), [])
+        return Result(list(map(Member, given.ids)), [], from_model)
     workers = Workers(threads)
-    found = cluster_texts(given.texts, settings, workers, given.records)
+    found = (
+        grow_texts(given.texts, earlier, settings, workers, given.records)
+        if earlier
+        else cluster_texts(given.texts, settings, workers, given.records)
+    )
     headers = given.records.descriptions if given.records else [""] * len(given.texts)
     summary = Summary(found, given.texts, headers, settings, workers)
     result = result_of(
@@ -139,8 +158,11 @@ def cluster(
         found.preference,
         summary.columns,
     )
+    separator = from_model.inner.tokenizer.options.get("separator") if from_model else None
     result = replace(
-        result, model=Model(models.with_separator(found.model, None)), levels=_levels(given, found.levels)
+        result,
+        model=Model(models.with_separator(found.whole_model, separator)),
+        levels=_levels(given, found.levels),
     )
     return _with_values(result, given, found.clustering, found.model) if values else result
 
@@ -224,9 +246,7 @@ def score(
 ) -> Result:
     """Place `texts`, or the records of `files`, in the clusters of a model."""
     _check_shared(texts, files, threads)
-    if not isinstance(model, Model):
-        raise CluseqError("model must come from load, train or the result of cluster")
-    inner = model.inner
+    inner = _inner(model)
     if files is None:
         given = _of_strings(texts, inner.preset)
     else:
@@ -249,6 +269,12 @@ def score(
 def load(path: File) -> Model:
     """Open a model that a command or `Model.save` wrote."""
     return Model(models.load_model(os.fspath(path)))
+
+
+def _inner(model: Model) -> InnerModel:
+    if not isinstance(model, Model):
+        raise CluseqError("model must come from load, train or the result of cluster")
+    return model.inner
 
 
 def _with_values(result: Result, given: _Given, found: Clustering, model: InnerModel) -> Result:

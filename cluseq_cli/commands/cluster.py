@@ -45,6 +45,11 @@ class Extras(options.Views):
 
 @command()
 @options.inputs_argument
+@option(
+    "--from-model",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Grow a saved model: its clusters keep their numbers and take new members, and the rest form more.",
+)
 @options.output_options
 @bundle(
     "extras",
@@ -64,7 +69,10 @@ class Extras(options.Views):
         help="Write a file of records for each cluster into this folder.",
     ),
     option(
-        "--save-model", type=OUTPUT, section=OUTPUTS, help="Save the clusters' trees, for `cluseq score`."
+        "--save-model",
+        type=OUTPUT,
+        section=OUTPUTS,
+        help="Save the clusters' trees, for `cluseq score` and --from-model.",
     ),
 )
 @judging_options
@@ -95,6 +103,7 @@ class Extras(options.Views):
 @setting.trace_option
 def cluster(
     paths: tuple[str, ...],
+    from_model: str | None,
     output: Output,
     extras: Extras,
     judge: Judge,
@@ -109,39 +118,49 @@ def cluster(
 
     Example: cluseq cluster proteins.fasta --summary families.tsv > members.tsv
     """
-    from cluseq_cli.commands.opening import open_inputs
+    from cluseq_cli.commands.opening import open_for_growing, open_inputs
     from cluseq_cli.writing.assignments import assignment_table, level_columns, value_column
     from cluseq_cli.writing.records import check_split
 
-    setting.check_identity_options(settings)
+    if not from_model:
+        setting.check_identity_options(settings)
     check_method_options([settings.method])
     only_for("--method cluseq or cluseq-paper", settings.method not in RIVALS, "save_model")
     if extras.split is not None:
         check_split(extras.split, paths_of(INPUT, INPUT_OR_FOLDER, OUTPUT))
-    inputs, fitted = open_inputs(paths, settings, reading)
+    if from_model:
+        inputs, fitted, earlier = open_for_growing(from_model, extras.save_model, paths, settings, reading)
+    else:
+        (inputs, fitted), earlier = open_inputs(paths, settings, reading), None
     only_for("the templates of logs", inputs.layout == Layout.LOG and settings.method == "cluseq", "values")
     records = inputs.read_all()
     truth = judge.truth(records, reading.encoding)
 
     from cluseq_cli.api.families import Families
+    from cluseq_cli.api.growing import grow_texts
     from cluseq_cli.api.models import save_model, with_separator
     from cluseq_cli.api.rivals import cluster_by_method
     from cluseq_cli.api.summary import Summary
     from cluseq_cli.api.values import values_of
 
-    families = cluster_by_method(records.texts, fitted, workers, records)
+    families = (
+        grow_texts(records.texts, earlier, fitted, workers, records)
+        if earlier
+        else cluster_by_method(records.texts, fitted, workers, records)
+    )
     evaluation = judge.evaluate(truth, families.clustering)
     summary = Summary(families, records.texts, records.descriptions, fitted, workers)
     # Files come first, so that they are there even if a reader of standard output leaves early.
     _write_members(extras, output, inputs, records, summary)
-    if extras.save_model and isinstance(families, Families):
-        save_model(with_separator(families.model, settings.tokens.separator), extras.save_model)
     if extras.html:
         from cluseq_cli.writing.page import write_cluster_page
 
         write_cluster_page(
             extras.html, paths, _page(records, summary, inputs.preset.letters), truth, evaluation
         )
+    if extras.save_model and isinstance(families, Families):
+        separator = None if inputs.layout != Layout.LINES else fitted.tokens.separator
+        save_model(with_separator(families.whole_model, separator), extras.save_model)
     more = level_columns(families.levels)
     if extras.values and isinstance(families, Families):
         more |= value_column(values_of(records.texts, families.clustering.labels(), families.model))
@@ -156,7 +175,7 @@ def cluster(
             score_column=families.score_column,
         )
     )
-    parameters = parameters_in_force(fitted, families.is_random)
+    parameters = parameters_in_force(fitted, families.is_random) | {"from_model": from_model}
     close_run(Tally.of(families.clustering), parameters, evaluation, extras.run_summary)
     judge.conclude(evaluation)
 

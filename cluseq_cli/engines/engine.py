@@ -32,6 +32,7 @@ class Job:
     workers: Workers
     sources: Sequence[str] = ()  # for each record, where they come from files
     headers: Sequence[str] = ()
+    earlier: Model | None = None  # the model that the new trees will join; it has the corpus's alphabet
 
     @cached_property
     def abundances(self) -> np.ndarray:
@@ -48,7 +49,12 @@ class Job:
         )
 
     def blank_model(self, rule: Rule, background: np.ndarray, parameters: TreeParameters) -> Model:
-        """Make a model with no trees yet, whose estimator can count them."""
+        """Make a model with no trees yet, whose estimator can count them.
+
+        Trees that will join an earlier model take its background and parameters.
+        """
+        if self.earlier:
+            background, parameters = self.earlier.background, self.earlier.parameters
         none = np.empty(0, np.int64)
         return Model(
             preset=self.settings.preset,
@@ -92,6 +98,10 @@ class Engine(ABC):
     @abstractmethod
     def find(self, job: Job) -> Found:
         """Find the clusters and their members."""
+
+    def admit(self, job: Job, model: Model) -> Clustering:
+        """Choose the sequences that join the clusters of a model that is to grow."""
+        return model.rule.place(model, job.corpus, job.workers)
 
     @abstractmethod
     def train(self, job: Job, members: Members) -> Model:

@@ -16,7 +16,7 @@ from cluseq_cli.measures.table import Comparer, Tile
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Forest, Members
-from cluseq_cli.pst.nodes import summed
+from cluseq_cli.pst.nodes import summed, translated
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.tree import Tree, add_grams, new_tree, predict
 from cluseq_cli.runtime.kernels import inner, kernel
@@ -56,24 +56,12 @@ def between_models(
     estimator = parameters.estimator(alphabet, np.bincount(np.concatenate(renumberings), shares))
     forest = Forest.of(
         [
-            _translated(*model.forest.at(tree), model.estimator, estimator, renumbering)
+            summed(translated(grams, model.estimator, estimator, renumbering), counts)
             for model, renumbering in zip(models, renumberings, strict=True)
-            for tree in range(model.forest.size)
+            for grams, counts in map(model.forest.at, range(model.forest.size))
         ]
     ).take(trees)
     return partial(_compare, forest, estimator, logarithmic), np.diff(forest.offsets)
-
-
-def _translated(
-    grams: np.ndarray, counts: np.ndarray, old: Estimator, new: Estimator, renumbering: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    new_class = np.zeros(1 << old.class_bits, np.int64)
-    new_class[old.classes] = new.classes[renumbering]
-    translated = renumbering[grams & old.masks[0]]
-    for level in range(len(new.masks) - 1):
-        classes = grams >> old.symbol_bits + level * old.class_bits & len(new_class) - 1
-        translated |= new_class[classes] << new.symbol_bits + level * new.class_bits
-    return summed(translated, counts)
 
 
 def _trees_of_records(

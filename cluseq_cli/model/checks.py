@@ -6,6 +6,7 @@ import numpy as np
 
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.ragged import offsets_of
+from cluseq_cli.core.settings import GRANULARITIES
 from cluseq_cli.model.model import Model
 from cluseq_cli.model.plain import LARGEST_NUMBER, require
 from cluseq_cli.pst.parameters import GRAM_BITS, Estimator, TreeParameters
@@ -25,6 +26,12 @@ def check_model(model: Model) -> None:
         and _within(model.owners, 0, len(model.names) - 1),
         "its representatives do not fit its trees and alphabet",
     )
+    symbols, offsets = model.loners
+    require(
+        _cuts(offsets, model.loners.size, len(symbols)) and _within(symbols, 0, len(model.alphabet) - 1),
+        "its unclustered sequences do not fit its alphabet",
+    )
+    require(model.granularity in (None, *GRANULARITIES), "its granularity is unknown")
     require(model.rule.suits(model), f"its rule does not suit the {model.rule.engine} engine")
 
 

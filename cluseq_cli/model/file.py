@@ -14,6 +14,7 @@ from cluseq_cli import __version__
 from cluseq_cli.core.corpus import Sequences, symbol_type
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.paths import place
+from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.core.streams import damage_reported, open_bytes
 from cluseq_cli.model.checks import check_model
 from cluseq_cli.model.model import Model
@@ -42,18 +43,33 @@ class _Header:
     rule: dict  # of that engine
     names: tuple[str, ...]
     unclustered: int
+    granularity: str | None
     lengths: tuple[int, ...]  # of the arrays, in items
 
 
 def _item_types(alphabet: tuple[str, ...]) -> list[np.dtype]:
     """The arrays' types in the file, in the order of `_arrays`."""
     symbol = np.dtype(symbol_type(alphabet)).newbyteorder("<")
-    return [*map(np.dtype, ("<f8", "<i8", "<f8", "<i8", "<i8", "<i4", "<i8", "<i8")), symbol]
+    return [
+        *map(np.dtype, ("<f8", "<i8", "<f8", "<i8", "<i8", "<i4", "<i8", "<i8")),
+        symbol,
+        np.dtype("<i8"),
+        symbol,
+    ]
 
 
 def _arrays(model: Model) -> list[np.ndarray]:
     symbols, offsets = model.representatives
-    return [model.background, model.sizes, model.thresholds, *model.forest, model.owners, offsets, symbols]
+    trees = [model.sizes, model.thresholds, *model.forest]
+    return [
+        model.background,
+        *trees,
+        model.owners,
+        offsets,
+        symbols,
+        model.loners.lengths,
+        model.loners.symbols,
+    ]
 
 
 def write_model(model: Model, out: BinaryIO) -> None:
@@ -70,6 +86,7 @@ def write_model(model: Model, out: BinaryIO) -> None:
         rule=to_json(model.rule),
         names=model.names,
         unclustered=model.unclustered,
+        granularity=model.granularity,
         lengths=tuple(map(len, arrays)),
     )
     line = json.dumps(to_json(header), allow_nan=False) + "\n"
@@ -137,7 +154,8 @@ def _assemble(header: _Header, line: bytes, body: bytes, types_of: Types) -> Mod
         # A copy is aligned and writable, so it fits the kernels that are already compiled.
         arrays.append(np.frombuffer(body, kind, length, start).astype(kind.type))
         start += length * kind.itemsize
-    background, sizes, thresholds, tree_offsets, grams, counts, owners, offsets, symbols = arrays
+    background, sizes, thresholds, tree_offsets, grams, counts, owners, offsets, symbols = arrays[:-2]
+    loner_lengths, loner_symbols = arrays[-2:]
     tokenizer_type, rule_type = types_of(header.preset, header.engine)
     return Model(
         preset=header.preset,
@@ -153,4 +171,6 @@ def _assemble(header: _Header, line: bytes, body: bytes, types_of: Types) -> Mod
         representatives=Sequences(symbols, offsets),
         owners=owners,
         unclustered=max(header.unclustered, 0),
+        loners=Sequences(loner_symbols, offsets_of(loner_lengths)),
+        granularity=header.granularity,
     )

@@ -16,11 +16,11 @@ _SELF_EVIDENCE = 1.35  # for each letter of a protein or a gene; closeness was a
 
 
 def migrated(header: dict[str, Any]) -> dict[str, Any]:
-    """Return the header in format 2. The arrays are the same."""
+    """Return the header in format 2. The arrays are the same, and the two of loners empty."""
     try:
         return (
             header
-            | {"unclustered": 0}
+            | {"unclustered": 0, "granularity": None, "lengths": header["lengths"] + [0, 0]}
             | _spelt_out(header, json.loads((files(__package__) / "format_1.json").read_bytes()))
         )
     except (LookupError, TypeError, AttributeError):

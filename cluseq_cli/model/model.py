@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from cluseq_cli.core.clustering import Clustering, numbered
-from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.corpus import Sequences, symbol_type
 from cluseq_cli.core.ragged import group, span_indices
 from cluseq_cli.model.rule import Rule
 from cluseq_cli.pst.forest import Forest, Members
+from cluseq_cli.pst.nodes import translated
 from cluseq_cli.pst.parameters import Estimator, TreeParameters
 from cluseq_cli.pst.scoring import score_pairs
 from cluseq_cli.runtime.workers import Workers
@@ -32,6 +33,9 @@ class Model:
     representatives: Sequences  # members or templates that the rule compares records with; may be none
     owners: np.ndarray  # the tree of each representative
     unclustered: int = 0  # the records beside those of `sizes`
+    # The sequences of those records, in case relatives come later. Placing does not read them.
+    loners: Sequences = field(default_factory=lambda: Sequences(np.empty(0, np.uint8), np.zeros(1, np.int64)))
+    granularity: str | None = None  # at which the clusters were found, if that is known
     # What an engine works out from the above once, such as its candidate index. Never saved.
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -72,6 +76,22 @@ class Model:
         return replace(joined, sizes=np.append(self.sizes, other.sizes)).with_representatives(
             self.representatives.followed_by(other.representatives),
             np.append(self.owners, self.forest.size + other.owners),
+        )
+
+    def widened(self, symbols: tuple[str, ...], shares: np.ndarray) -> "Model":
+        """Append symbols to the alphabet, with their background. The known ones keep their scores."""
+        if not symbols:
+            return self
+        alphabet = self.alphabet + symbols
+        representatives, loners = (
+            some._replace(symbols=some.symbols.astype(symbol_type(alphabet)))
+            for some in (self.representatives, self.loners)
+        )
+        wider = replace(self, alphabet=alphabet, background=np.append(self.background, shares))
+        same = np.arange(len(self.alphabet))
+        grams = translated(self.forest.grams, self.estimator, wider.estimator, same)
+        return replace(
+            wider, forest=self.forest._replace(grams=grams), representatives=representatives, loners=loners
         )
 
     def take(self, trees: np.ndarray, names: tuple[str, ...]) -> "Model":

@@ -27,6 +27,7 @@ class Rule(ABC):
     admission: ClassVar[str]  # tells users how the scores bear on membership
     has_templates: ClassVar[bool] = False  # `describe` gives them, and records fill their slots
     score_column: ClassVar[str | None] = None  # where the score is a measure with a name of its own
+    can_grow: ClassVar[bool] = True  # its engine can add clusters to a model
 
     @abstractmethod
     def suits(self, model: "Model") -> bool:
@@ -51,6 +52,15 @@ class Rule(ABC):
     def take(self, trees: np.ndarray) -> "Rule":
         """Return the rule for a model of these trees alone."""
         return self
+
+    def after(self, earlier: "Model") -> "Rule":
+        """Return the rule for the trees of an earlier model, followed by those of this rule."""
+        return earlier.rule
+
+    @property
+    def redundancy(self) -> tuple[float | None, float]:
+        """The --identity and --coverage that it holds members to, if any."""
+        return None, 0.0
 
     def thresholds(self, model: "Model") -> np.ndarray:
         """Return the score that each tree asks for; NaN where the score does not decide."""

@@ -24,6 +24,17 @@ def summed(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return distinct, np.bincount(row, counts, len(distinct)).astype(np.int64)
 
 
+def translated(grams: np.ndarray, old: Estimator, new: Estimator, renumbering: np.ndarray) -> np.ndarray:
+    """Spell grams in another alphabet, in which symbol i is `renumbering[i]`, down to the new depth."""
+    new_class = np.zeros(1 << old.class_bits, np.int64)
+    new_class[old.classes] = new.classes[renumbering]
+    spelt = renumbering[grams & old.masks[0]]
+    for level in range(len(new.masks) - 1):
+        classes = grams >> old.symbol_bits + level * old.class_bits & len(new_class) - 1
+        spelt |= new_class[classes] << new.symbol_bits + level * new.class_bits
+    return spelt
+
+
 def with_ancestors(
     estimator: Estimator, grams: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

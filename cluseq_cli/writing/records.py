@@ -46,6 +46,7 @@ FASTQ = RecordFormat("fastq", _fastq)
 LINES = RecordFormat("txt", lambda records, row: f"{records.texts[row]}\n")
 # No text of the user's is in these names, and no file of the user's is likely to bear one.
 _SPLIT_NAME = re.compile(r"cluseq-(cluster-\d+|unclustered)\.(fasta|fastq|txt|log|jsonl)")
+_NUMBER = re.compile(r"[1-9][0-9]{0,18}")
 
 
 def record_format_of(records: Records, layout: Layout, plain_extension: str) -> RecordFormat:
@@ -87,7 +88,11 @@ def check_split(folder: str, other_paths: Iterable[str]) -> None:
 def write_split(folder: str, records: Records, clustering: Clustering, record_format: RecordFormat) -> None:
     """Write each record to the file of its best cluster. The folder changes only when all files are whole."""
     target = Path(folder)
-    stems = ["unclustered", *(f"cluster-{number}" for number in range(1, len(clustering.names) + 1))]
+    # A grown model may have labels for names, and those stay out of the names of files.
+    numbers = [
+        name if _NUMBER.fullmatch(name) else f"0{place}" for place, name in enumerate(clustering.names, 1)
+    ]
+    stems = ["unclustered", *(f"cluster-{number}" for number in numbers)]
     order, offsets = group(clustering.labels() - UNCLUSTERED, len(stems))
     is_new = not target.exists()
     try:

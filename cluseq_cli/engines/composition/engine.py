@@ -1,10 +1,12 @@
 """The engine for text, events, words and DNA fragments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cluseq_cli.engines.composition import learning, training
+import numpy as np
+
+from cluseq_cli.engines.composition import adding, learning, training
 from cluseq_cli.engines.composition.kinds import Kind
-from cluseq_cli.engines.engine import FlatEngine, Job
+from cluseq_cli.engines.engine import FlatEngine, Found, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.forest import Members
 
@@ -17,6 +19,16 @@ class Composition(FlatEngine):
 
     def learn(self, job: Job) -> Model:
         return learning.learn(job, self.kind)
+
+    def find(self, job: Job) -> Found:
+        if not job.earlier:
+            return super().find(job)
+        proposed = super().find(replace(job, earlier=None)).members.labels()
+        model = self.beside(job.earlier, job, proposed)
+        return Found(model, model.rule.place(model, job.corpus, job.workers))
+
+    def beside(self, earlier: Model, job: Job, proposed: np.ndarray) -> Model:
+        return adding.trees_beside(earlier, job, self.kind, proposed)
 
     def train(self, job: Job, members: Members) -> Model:
         return training.train(job, self.kind, members)

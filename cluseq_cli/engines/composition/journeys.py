@@ -43,6 +43,9 @@ class Journeys(Composition):
                 return _with_paths(parted or model, job)
         return _with_paths(super().learn(job), job)
 
+    def beside(self, earlier: Model, job: Job, proposed: np.ndarray) -> Model:
+        return _with_paths(super().beside(earlier, job, proposed), job)
+
     def train(self, job: Job, members: Members) -> Model:
         model = super().train(job, members)
         placed = _placed(model, job, members.sequence)

@@ -46,7 +46,7 @@ def learn(job: Job, kind: Kind) -> Model:
     model = _model_of(blank, search)
     if settings.tree.max_bytes and search.size:
         model = with_thresholds(model, kind, search.profiles, search.members, job)
-    return _with_common_loners(model, corpus, pieces, settings.tree, job.workers)
+    return with_common_loners(model, corpus, pieces, settings.tree, job.workers)
 
 
 def _search(blank: Model, kind: Kind, pieces: Pieces, job: Job) -> Search:
@@ -103,7 +103,7 @@ def _fit_nowhere(model: Model, corpus: Corpus, chosen: np.ndarray, workers: Work
     )
 
 
-def _with_common_loners(
+def with_common_loners(
     model: Model, corpus: Corpus, pieces: Pieces, cap: TreeOptions, workers: Workers
 ) -> Model:
     """Add a tree for each much repeated sequence that fits no other: the loop saw it only once."""

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -77,6 +77,10 @@ class Rule(rule.Rule):
             paths if led and paths else paths + more
             for paths, more, led in zip(marks, contexts, is_led, strict=True)
         ]
+
+    def after(self, earlier: Model) -> "Rule":
+        own = cast(Rule, earlier.rule)
+        return replace(own, paths=own.paths + self.paths)
 
     def pieces(self, model: Model, sequences: Sequences) -> Pieces:
         return Pieces.of(sequences, model.tokenizer.strands, self.cutting)

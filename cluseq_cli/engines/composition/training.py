@@ -17,6 +17,7 @@ from cluseq_cli.pst.nodes import summed
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.profiles import Profiles, score_left_out
 from cluseq_cli.pst.pruning import prune_forest
+from cluseq_cli.runtime.workers import Workers
 
 _BATCH_SYMBOLS = 1_000_000
 _MOST_SYMBOLS = 500_000_000  # in a tree, so that both strands' counts fit 32 bits
@@ -27,6 +28,16 @@ def train(job: Job, kind: Kind, members: Members) -> Model:
     """Count every class in full, and fit the smoothing and the thresholds to a sample of each."""
     model, workers = blank_model(job, kind), job.workers
     pieces = kind.rule.pieces(model, job.corpus.sequences)
+    forest, profiles, sampled = counted(model, pieces, members, workers)
+    parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled, workers)
+    model = replace(model, parameters=parameters).with_trees(forest)
+    return with_thresholds(model, kind, profiles, sampled, job)
+
+
+def counted(
+    model: Model, pieces: Pieces, members: Members, workers: Workers
+) -> tuple[Forest, Profiles, Members]:
+    """Return the trees of the classes, and a sample of their pieces with the class of each."""
     order, offsets = group(members.tree, members.tree_count)
     classes = [pieces.of_owners(owners) for owners in np.split(members.sequence[order], offsets[1:-1])]
     classes = [pieces.sample(chosen, len(chosen), _MOST_SYMBOLS) for chosen in classes]
@@ -37,10 +48,7 @@ def train(job: Job, kind: Kind, members: Members) -> Model:
     profiles = pieces.profiles(model.estimator, np.concatenate(samples))
     trees = np.repeat(np.arange(len(samples)), list(map(len, samples)))
     readable = np.flatnonzero(profiles.lengths >= pieces.fewest_known)
-    sampled = Members(readable, trees[readable], len(samples))
-    parameters = fit_smoothing(model.parameters, model.estimator, forest, profiles, sampled, workers)
-    model = replace(model, parameters=parameters).with_trees(forest)
-    return with_thresholds(model, kind, profiles, sampled, job)
+    return forest, profiles, Members(readable, trees[readable], len(samples))
 
 
 def with_thresholds(model: Model, kind: Kind, profiles: Profiles, members: Members, job: Job) -> Model:

@@ -15,7 +15,7 @@ from cluseq_cli.core.wording import counted
 from cluseq_cli.engines.composition.engine import Composition
 from cluseq_cli.engines.dna.copies import originals
 from cluseq_cli.engines.dna.groups import DISTANCES, WIDEST, Groups
-from cluseq_cli.engines.dna.rule import BY_ALIGNMENT, BY_COMPOSITION, BY_DISTANCE, Rule
+from cluseq_cli.engines.dna.rule import BY_ALIGNMENT, BY_COMPOSITION, BY_DISTANCE, Rule, parts_of
 from cluseq_cli.engines.engine import Engine, Found, Job
 from cluseq_cli.engines.homology.engine import Homology, unlike
 from cluseq_cli.engines.homology.relatives import Relatives
@@ -53,15 +53,19 @@ class Dna(Engine):
     composition: Composition
 
     def suited_to(self, job: Job) -> Engine:
-        return self.composition if job.settings.by == "composition" else self
+        has_only_bins = job.earlier and isinstance(job.earlier.rule, type(self.composition.kind.rule))
+        return self.composition if job.settings.by == "composition" or has_only_bins else self
 
     def find(self, job: Job) -> Found:
         survey, settings = self._survey(job), job.settings
         groups = survey.groups
-        bins = self._bins(job, survey) if _says_little(groups, settings) else None
+        wants_bins = (
+            BY_COMPOSITION in parts_of(job.earlier) if job.earlier else _says_little(groups, settings)
+        )
+        bins = self._bins(job, survey) if wants_bins else None
         if bins and settings.levels:
             raise CluseqError("few records have relatives, and bins have no --levels; see --by alignment")
-        if bins and (settings.clusters or not groups.are_genes.any()):
+        if bins and not job.earlier and (settings.clusters or not groups.are_genes.any()):
             log.info(
                 "few records have relatives: %s by composition", counted(len(bins[1].model.names), "bin")
             )
@@ -97,7 +101,9 @@ class Dna(Engine):
         copied = (
             np.bincount(leaf_of, job.abundances * (lengths >= _WHOLE_COPY * lengths[leaves][leaf_of])) > 1
         )
-        return _Survey(leaf_of, kin, tags, Groups(kin, weights, copied, self.relatives.coarse))
+        return _Survey(
+            leaf_of, kin, tags, Groups(kin, weights, copied, self.relatives.coarse, _may_be_few(job.earlier))
+        )
 
     def _bins(self, job: Job, survey: _Survey) -> tuple[np.ndarray, Found] | None:
         """Return the sequences that are no genes, and their bins. A single bin would say nothing."""
@@ -105,8 +111,11 @@ class Dna(Engine):
         rest = np.flatnonzero(~groups.are_genes[groups.family[survey.leaf_of]] | bool(job.settings.clusters))
         part = replace(job.corpus.take(rest), weights=job.corpus.weights[rest])
         part = replace(part, sequence_of=np.repeat(np.arange(len(rest)), part.weights))
-        found = self.composition.find(replace(job, corpus=part, settings=replace(job.settings, levels=False)))
-        return (rest, found) if len(found.model.names) > 1 or job.settings.clusters else None
+        earlier = parts_of(job.earlier)[BY_COMPOSITION][1] if job.earlier else None
+        found = self.composition.find(
+            replace(job, corpus=part, settings=replace(job.settings, levels=False), earlier=earlier)
+        )
+        return (rest, found) if len(found.model.names) > 1 or job.settings.clusters or earlier else None
 
     def _of_relatives(self, job: Job, survey: _Survey, labels: np.ndarray, bins: Model | None) -> Found:
         settings = job.settings
@@ -146,6 +155,14 @@ class Dna(Engine):
             members.tree_count,
         )
         return self.relatives.filled(blank, kin, both, representatives)
+
+
+def _may_be_few(earlier: Model | None) -> bool:
+    """What a model of gene families leaves over is a few more of those, however large their share."""
+    if not earlier:
+        return True
+    markers = parts_of(earlier).get(BY_DISTANCE)
+    return markers is not None and bool(2 * markers[1].sizes.sum() >= earlier.sizes.sum())
 
 
 def _says_little(groups: Groups, settings: Settings) -> bool:

@@ -25,11 +25,14 @@ _END_SLACK = 50  # bases
 class Groups(Levels):
     """Over the sequences that stand for their near copies. `weights` count those too."""
 
-    def __init__(self, kin: Relatives, weights: np.ndarray, copied: np.ndarray, coarse: Stage) -> None:
+    def __init__(
+        self, kin: Relatives, weights: np.ndarray, copied: np.ndarray, coarse: Stage, may_be_few: bool
+    ) -> None:
         super().__init__(weights, 2)
         self._kin, self._coarse, self._linked = kin, coarse, dict[bool, Linked]()
         self.sequences = kin.masked.take(np.arange(0, kin.masked.size, kin.strands))
         self._copied = copied  # for each: another record is a copy of nearly all of it
+        self._may_be_few = may_be_few  # a large share of the records can show a group to be a marker
         self.family = np.unique(kin.families, return_inverse=True)[1]
         self.sizes = np.bincount(self.family, weights)
 
@@ -64,7 +67,7 @@ class Groups(Levels):
         """
         related = np.where(self.sizes > 1, self.sizes, 0)
         shares = related / max(related.sum(), 1)
-        is_one_of_few = (shares >= _LARGE_SHARE) & (_FEW_GROUPS * (shares @ shares) > 1)
+        is_one_of_few = (shares >= _LARGE_SHARE) & (_FEW_GROUPS * (shares @ shares) > 1) & self._may_be_few
         merges = self._links(False).hierarchy
         parts = merges.cut(FAR - DISTANCES["normal"])
         part_sizes, family_of_part = (

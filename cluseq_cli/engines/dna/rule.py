@@ -1,6 +1,7 @@
 """Each cluster takes members in the way that it was found."""
 
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -34,6 +35,13 @@ class Rule(rule.Rule):
 
     def take(self, trees: np.ndarray) -> "Rule":
         return replace(self, kinds=tuple(self.kinds[tree] for tree in trees.tolist()))
+
+    def after(self, earlier: Model) -> "Rule":
+        """Each way of placing that the earlier model uses stays as it is."""
+        kinds, rules = np.zeros(len(earlier.names), np.int64), list(self._rules)
+        for kind, (trees, part) in parts_of(earlier).items():
+            kinds[trees], rules[kind] = kind, part.rule
+        return Rule((*kinds.tolist(), *self.kinds), *cast(Any, rules))
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         none = np.empty(0, np.int64)
@@ -72,3 +80,11 @@ class Rule(rule.Rule):
                 if len(trees)
             ]
         return model.derived["parts"]
+
+
+def parts_of(model: Model) -> dict[int, tuple[np.ndarray, Model]]:
+    """Return the trees of each kind and their model, also where the rule is of one kind alone."""
+    ways = (markers.Rule, homology.Rule, composition.Rule)
+    whole = [(np.arange(len(model.names)), model)]
+    parts = model.rule._parts(model) if isinstance(model.rule, Rule) else whole
+    return {ways.index(cast(Any, type(part.rule))): (trees, part) for trees, part in parts}

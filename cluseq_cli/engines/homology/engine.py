@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
-from cluseq_cli.core.corpus import UNKNOWN, distinct
+from cluseq_cli.core.corpus import UNKNOWN
 from cluseq_cli.core.ragged import rank_in_run, sums_of_rows
 from cluseq_cli.engines.engine import Engine, Found, Job
 from cluseq_cli.engines.homology.comparer import Comparer
@@ -17,7 +17,7 @@ from cluseq_cli.engines.homology.index import Search
 from cluseq_cli.engines.homology.linkage import Groups, Judging
 from cluseq_cli.engines.homology.masking import masked
 from cluseq_cli.engines.homology.merging import FIRST_STAGES
-from cluseq_cli.engines.homology.orthologues import LEAST_CLOSENESS, split_families
+from cluseq_cli.engines.homology.orthologues import LEAST_CLOSENESS, genome_bits, split_families
 from cluseq_cli.engines.homology.parameters import SPARE_LENGTH, Demand, Residues, Stage
 from cluseq_cli.engines.homology.relatives import Relatives
 from cluseq_cli.engines.homology.rule import Rule
@@ -30,6 +30,7 @@ from cluseq_cli.pst.counting import background_of, count_forest
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import TreeParameters
 from cluseq_cli.tokenizing import dna
+from cluseq_cli.tokenizing.vocabulary import corpus_of_symbols
 
 _MOST_REPRESENTATIVES = 400  # of a cluster, in a model
 _SELF_EVIDENCE = 1.35  # for each letter, about
@@ -61,6 +62,31 @@ class Homology(Engine):
             rule = replace(rule, demand=rule.demand._replace(per_letter=closeness, domain_length=0))
         model = job.capped(self.filled(self.blank_model(job, kin, rule), kin, seeds, seeds))
         return Found(model, _scored(model, job, kin, labels), levels.all(job.settings))
+
+    def admit(self, job: Job, model: Model) -> Clustering:
+        """A group of orthologues takes no paralogue, and only the rest of its genome shows a gene to be one.
+
+        So the new genes are parted together with the loners and a member of each group.
+        """
+        if job.settings.granularity != "fine" or not job.sources:
+            return super().admit(job, model)
+        log.info("taking each input as one more genome, to find groups of orthologues")
+        trees, firsts = np.unique(model.owners, return_index=True)
+        old = model.representatives.take(firsts).followed_by(model.loners)
+        both = old.followed_by(job.corpus.sequences)
+        corpus = corpus_of_symbols(both.symbols, both.lengths, model.alphabet)
+        of_old, of_new = np.split(corpus.sequence_of, [old.size])
+        # Each of the old counts as a gene of the same two genomes, so that no two of them merge.
+        genes = replace(corpus, sequence_of=np.concatenate((of_old, of_old, of_new[job.corpus.sequence_of])))
+        genomes = genome_bits(genes, [*[0] * old.size, *[1] * old.size, *job.sources])
+        kin, _ = self.relatives(replace(job, corpus=corpus))
+        groups = split_families(corpus.sequences, kin.families, genomes, kin.comparer, kin.stage.search)[
+            0
+        ].labels()
+        tree_of = np.full(len(corpus), UNCLUSTERED)
+        tree_of[groups[of_old[: len(trees)]]] = trees
+        members = Members.from_labels(tree_of[groups[of_new]])
+        return model.score_pairs(kin.masked.take(of_new), members.sequence, members.tree, job.workers)
 
     def train(self, job: Job, members: Members) -> Model:
         kin, tags = self.relatives(job)
@@ -140,15 +166,12 @@ class _Levels(Levels):
     @cached_property
     def _inside(self) -> tuple[Hierarchy, Hierarchy]:
         kin, corpus = self._kin, self._job.corpus
-        names, genome = distinct(self._job.sources)
-        genomes = np.zeros((len(corpus), (len(names) + 63) // 64 if len(names) > 1 else 0), np.uint64)
-        if len(names) > 1:
+        sources = self._job.sources
+        if (count := len(set(sources))) > 1 and not self._job.earlier:
             log.info(
-                "taking each of the %s inputs as one genome, to find groups of orthologues", f"{len(names):,}"
+                "taking each of the %s inputs as one genome, to find groups of orthologues", f"{count:,}"
             )
-            np.bitwise_or.at(
-                genomes, (corpus.sequence_of, genome // 64), np.uint64(1) << (genome % 64).astype(np.uint64)
-            )
+        genomes = genome_bits(corpus, sources)
         return split_families(corpus.sequences, kin.families, genomes, kin.comparer, kin.stage.search)
 
     @cached_property

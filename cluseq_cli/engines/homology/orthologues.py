@@ -3,12 +3,13 @@
 Closeness is a pair's evidence as a share of what the two have with themselves.
 """
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.corpus import Corpus, Sequences, distinct
 from cluseq_cli.core.pairs import PairTable, pair_keys, pairs_of
 from cluseq_cli.core.ragged import group, rank_in_run, span_indices
 from cluseq_cli.engines.homology.comparer import Comparer
@@ -22,6 +23,17 @@ _LEAST_MEAN = 0.0007  # over the pairs of a group, of which most are not aligned
 # Near copies would fill each other's lists of neighbours, so one stands for them. And as a pair that was not
 # aligned counts as 0, a group of many members falls into parts, which are then compared by one member each.
 _NEAR_COPIES, _ONE_GROUP = 0.8, 0.3
+
+
+def genome_bits(corpus: Corpus, sources: Sequence[Hashable]) -> np.ndarray:
+    """Give each sequence a bit for each genome that has it, unless there is only one."""
+    names, genome = distinct(sources)
+    genomes = np.zeros((len(corpus), (len(names) + 63) // 64 if len(names) > 1 else 0), np.uint64)
+    if len(names) > 1:
+        np.bitwise_or.at(
+            genomes, (corpus.sequence_of, genome // 64), np.uint64(1) << (genome % 64).astype(np.uint64)
+        )
+    return genomes
 
 
 def split_families(

@@ -73,6 +73,10 @@ class Rule(rule.Rule):
         """Nothing but its representative marks a cluster."""
         return [[] for _ in model.names]
 
+    @property
+    def redundancy(self) -> tuple[float | None, float]:
+        return self.identity, self.coverage
+
     def thresholds(self, model: Model) -> np.ndarray:
         return np.full(len(model.names), self.identity)
 

@@ -15,6 +15,7 @@ from cluseq_cli.runtime.workers import Workers
 @dataclass(frozen=True)
 class Rule(rule.Rule):
     engine = "paper"
+    can_grow = False
     admission = "A member needs the threshold."
 
     per_symbol: bool = False

@@ -35,10 +35,14 @@ class Templating(FlatEngine):
         return self._model(job, members, found, found.scopes)
 
     def _rule(self, job: Job) -> Rule:
+        if job.earlier and isinstance(
+            job.earlier.rule, Rule
+        ):  # which must be able to match the new templates
+            return job.earlier.rule
         return Rule(THRESHOLDS[job.settings.granularity], self.cues, self.outlining)
 
     def _templates(self, job: Job, chosen: np.ndarray, scopes: np.ndarray) -> Templates:
-        corpus, lexicon = job.corpus, Lexicon.of(job.corpus.alphabet, self.cues)
+        corpus, lexicon = job.corpus, Lexicon.of(job.corpus.alphabet, self._rule(job).cues)
         weights = corpus.weights[chosen]
         messages = with_dumps(corpus.sequences.take(chosen), weights, lexicon, corpus.alphabet)
         found = learn_templates(messages, scopes, lexicon, self._rule(job).evidence, job.workers)

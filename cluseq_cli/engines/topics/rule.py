@@ -20,6 +20,7 @@ class Rule(rule.Rule):
     phrases: tuple[tuple[str, ...], ...]  # that name each cluster
 
     engine = "topics"
+    can_grow = False
     admission = "The score is the cosine with the topic's centroid. Small topics ask for more."
 
     def suits(self, model: Model) -> bool:
