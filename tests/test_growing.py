@@ -77,7 +77,7 @@ def test_new_letters_widen_the_alphabet_and_change_no_old_score(tmp_path):
     old = lines(1, 100, "abc") + lines(2, 60, "def")
     before = api.cluster(old, preset="text")
     after = api.cluster(lines(3, 60, "ghijklmnop"), from_model=before.model)
-    assert set(after.labels) - {None} == {3}
+    assert set(after.labels) - {None} == {len(before.clusters) + 1}
     assert api.score(reopened(after.model, tmp_path), old).members == api.score(before.model, old).members
 
 

@@ -157,6 +157,7 @@ def cluster(
         summary.marks,
         found.preference,
         summary.columns,
+        earlier.names if earlier else (),
     )
     separator = from_model.inner.tokenizer.options.get("separator") if from_model else None
     result = replace(

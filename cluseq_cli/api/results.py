@@ -98,12 +98,13 @@ def result_of(
     marks: list[list[str]],
     preference: np.ndarray | None = None,
     about: Table | None = None,
+    beside: Sequence[str] = (),
 ) -> Result:
     """`found` is over the `kept` ids. Among equals, the record of lowest rank stands for a cluster.
 
-    `about` has the summary's further columns.
+    `about` has the summary's further columns. The names are spelt like those `beside` them in a model.
     """
-    members, names = [Member(name) for name in ids], _names(found.names)
+    members, names = [Member(name) for name in ids], _names([*found.names, *beside])
     segments = [(0, 0)] * len(found.record) if found.segment is None else found.segment.tolist()
     rows = zip(found.record.tolist(), found.cluster.tolist(), found.score.tolist(), segments, strict=True)
     for record, cluster, score, (start, stop) in rows:
