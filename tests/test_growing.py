@@ -96,6 +96,16 @@ def test_logs_grow_beside_labels_with_values():
     assert (found.labels, found.values) == (["3", "login", "3"], [["3"], ["9"], ["4"]])
 
 
+def test_a_new_form_of_an_old_template_keeps_its_number():
+    model = api.cluster([f"status installed lib{n}:amd64 1.{n}" for n in range(5)], preset="log").model
+    names = [
+        f"lib{first}-{second}" for first in ("gd", "xml", "ssl", "tiff") for second in ("dev", "bin", "doc")
+    ]
+    new = [f"status installed {name}:amd64 2.1" for name in names]
+    assert api.score(model, new).labels == [None] * 12
+    assert api.cluster(new, from_model=model).labels == [1] * 12
+
+
 @pytest.mark.parametrize(
     ("name", "new"),
     [

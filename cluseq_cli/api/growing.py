@@ -79,7 +79,7 @@ def grow_texts(
         grown = _with_symbols_of(corpus, np.unique(corpus.sequence_of[rest]), model)
         job = replace(job, corpus=_spelt_in(grown.alphabet, corpus), earlier=grown)
         grown, added, preference[rest] = _with_new_clusters(engine, job, grown, rest)
-        if isinstance(engine, FlatEngine) and len(grown.names) > len(model.names):
+        if isinstance(engine, FlatEngine):
             # A record that an old cluster would put up with may fit a new one better.
             placed = grown.rule.place(grown, job.corpus, workers).for_records(corpus)
         else:
@@ -108,6 +108,13 @@ def _with_new_clusters(
     leftovers, loners = _leftovers(job, model.loners, rest), model.loners.size
     found = engine.find(leftovers)
     members = found.members.for_records(leftovers.corpus)
+    homes = model.rule.homes(model, found.model)
+    if len(forms := np.flatnonzero(homes != UNCLUSTERED)):
+        model = model.with_representatives(
+            model.representatives.followed_by(found.model.representatives.take(forms)),
+            np.append(model.owners, homes[forms]),
+        )
+        members = members.rows(~np.isin(members.cluster, found.model.owners[forms]))
     best = members.best()
     is_wanted = np.isin(members.cluster, best.cluster[best.record >= loners])
     members = members.rows(is_wanted & ((members.record >= loners) | (rank_in_run(members.record) == 0)))

@@ -53,6 +53,10 @@ class Rule(ABC):
         """Return the rule for a model of these trees alone."""
         return self
 
+    def homes(self, model: "Model", other: "Model") -> np.ndarray:
+        """For each representative of another model: the tree of `model` that it is a form of, or -1."""
+        return np.full(len(other.owners), -1)
+
     def after(self, earlier: "Model") -> "Rule":
         """Return the rule for the trees of an earlier model, followed by those of this rule."""
         return earlier.rule

@@ -66,6 +66,12 @@ class Rule(rule.Rule):
             marks[owner].append(template)
         return [list(dict.fromkeys(templates)) for templates in marks]
 
+    def homes(self, model: Model, other: Model) -> np.ndarray:
+        """Templates of one outline are one cluster, as when they are learnt together."""
+        known, new = (self.outlines(each.representatives, each.alphabet) for each in (model, other))
+        owner_of = dict(zip(known, model.owners.tolist(), strict=True))
+        return np.array([owner_of.get(outline, -1) for outline in new], np.int64)
+
     def outlines(self, templates: Sequences, alphabet: Sequence[str], unknown: str = VALUE) -> Iterator[str]:
         spelt = self._spelt(templates, alphabet, VALUE, unknown)
         for first, template in zip(templates.symbols[templates.offsets[:-1]].tolist(), spelt, strict=True):
