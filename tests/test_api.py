@@ -85,12 +85,21 @@ def test_a_lone_text_is_unclustered(text):
         ({"texts": ["a"], "clusters": 0}, "clusters must be"),
         ({"texts": ["a"], "granularity": "rough"}, "granularity must be"),
         ({"files": []}, "no files"),
+        ({"files": [None]}, "by its path, not as NoneType"),
+        ({"files": 3}, "by its path, not as int"),
         ({"files": "missing.txt"}, "missing.txt"),
     ],
 )
 def test_bad_arguments_are_explained(arguments, cause):
     with pytest.raises(CluseqError, match=cause):
         cluster(**{"preset": "text"} | arguments)
+
+
+def test_a_model_file_needs_a_path():
+    with pytest.raises(CluseqError, match="by its path"):
+        cluseq_cli.load(None)
+    with pytest.raises(CluseqError, match="by its path"):
+        cluseq_cli.train(["abc"], preset="text").save(None)
 
 
 def test_sequences_in_strings_are_checked_like_those_in_files(caplog):

@@ -30,7 +30,13 @@ def open_records(
         raise CluseqError(f"{folder} is a folder; name its files, as in {Path(folder, '*')}")
     else:
         inputs = Inputs(
-            paths, asked.preset, reading, separator=asked.tokens.separator, of_model=of_model, framing=framing
+            paths,
+            asked.preset,
+            reading,
+            separator=asked.tokens.separator,
+            of_model=of_model,
+            framing=framing,
+            minds_short=asked.identity is None,  # identity is as sure for a few letters as for many
         )
     tokens = replace(asked.tokens, separator=inputs.separator)
     return inputs, replace(asked, preset=inputs.preset.name, tokens=tokens)

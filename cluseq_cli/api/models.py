@@ -58,7 +58,7 @@ def open_for(
     tokens = TokenOptions(separator=separator or model.tokenizer.options.get("separator"))
     inputs, _ = open_records(
         paths,
-        Settings(model.preset, tokens=tokens),
+        Settings(model.preset, identity=model.rule.redundancy[0], tokens=tokens),
         reading,
         of_model=True,
         framing=model.tokenizer.record_framing,

@@ -17,7 +17,7 @@ from cluseq_cli.api.changes import Census
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.growing import grow_texts, settings_of
 from cluseq_cli.api.inputs import open_records
-from cluseq_cli.api.results import Cluster, File, Member, Model, Result, result_of
+from cluseq_cli.api.results import Cluster, File, Member, Model, Result, path_of, result_of
 from cluseq_cli.api.summary import Summary
 from cluseq_cli.api.topics import model_of
 from cluseq_cli.api.values import values_of
@@ -269,12 +269,12 @@ def score(
 
 def load(path: File) -> Model:
     """Open a model that a command or `Model.save` wrote."""
-    return Model(models.load_model(os.fspath(path)))
+    return Model(models.load_model(path_of(path)))
 
 
 def _inner(model: Model) -> InnerModel:
     if not isinstance(model, Model):
-        raise CluseqError("model must come from load, train or the result of cluster")
+        raise CluseqError("model must come from load, train or the result of cluster or topics")
     return model.inner
 
 
@@ -390,7 +390,8 @@ def _strings(texts: Iterable[str] | None) -> list[str]:
 
 
 def _paths(files: File | Iterable[File]) -> list[str]:
-    paths = [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    is_several = isinstance(files, Iterable) and not isinstance(files, str | bytes)
+    paths = list(map(path_of, files if is_several else [files]))
     if not paths:
         raise CluseqError("there are no files")
     return paths

@@ -11,6 +11,7 @@ import numpy as np
 from cluseq_cli.api.changes import Change
 from cluseq_cli.api.models import save_model
 from cluseq_cli.core.clustering import Clustering
+from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.wording import counted
 from cluseq_cli.model import model
 from cluseq_cli.writing.summaries import choose_representatives
@@ -18,6 +19,12 @@ from cluseq_cli.writing.tables import Table, cells_of
 
 File = str | os.PathLike[str]
 Name = int | str  # a cluster's number, or the label that it was trained under
+
+
+def path_of(file: object) -> str:
+    if not isinstance(file, str | os.PathLike):
+        raise CluseqError(f"a file must be given by its path, not as {type(file).__name__}")
+    return os.fspath(file)
 
 
 class Member(NamedTuple):
@@ -64,7 +71,7 @@ class Model:
 
     def save(self, path: File) -> None:
         """Write the file that `load` and the commands read."""
-        save_model(self.inner, os.fspath(path))
+        save_model(self.inner, path_of(path))
 
     def __repr__(self) -> str:
         return f"<{self.preset} model of {counted(len(self.inner.names), 'cluster')}>"

@@ -87,8 +87,9 @@ class Inputs(RecordSource):
         separator: str | None = None,
         of_model: bool = False,
         framing: Framing | None = None,
+        minds_short: bool = True,
     ) -> None:
-        self.paths, self.several = paths, len(paths) > 1
+        self.paths, self.several, self._minds_short = paths, len(paths) > 1, minds_short
         self._open: TextFile | None = None
         self._bytes_closed = 0
         chosen = None if preset == AUTO else preset_named(preset)
@@ -109,7 +110,9 @@ class Inputs(RecordSource):
         return bool(self._open and self._open.is_slow)
 
     def _noted(self, batches: Iterable[Records]) -> Iterator[Records]:
-        notes = Notes(self.layout == Layout.SEQUENCES, self.layout in (Layout.LINES, Layout.LOG))
+        notes = Notes(
+            self.layout == Layout.SEQUENCES, self.layout in (Layout.LINES, Layout.LOG), self._minds_short
+        )
         for records in batches:
             notes.add(records)
             yield records

@@ -16,8 +16,8 @@ log = logging.getLogger(__name__)
 class Notes:
     """Ids are compared within a batch only, so that memory does not grow with the input."""
 
-    def __init__(self, are_sequences: bool, are_lines: bool) -> None:
-        self._are_sequences, self._are_lines = are_sequences, are_lines
+    def __init__(self, are_sequences: bool, are_lines: bool, minds_short: bool = True) -> None:
+        self._are_sequences, self._are_lines, self._minds_short = are_sequences, are_lines, minds_short
         self._short = self._marked = self._repeats = 0
         self._repeated_id = ""
 
@@ -32,7 +32,7 @@ class Notes:
     def tell(self) -> None:
         if self._marked:
             log.info("ignored the gaps or the final stop in %s", counted(self._marked, "sequence"))
-        if self._short:
+        if self._short and self._minds_short:
             log.warning(
                 "%s of at most %d letters may be too short to score", counted(self._short, "sequence"), _SHORT
             )

@@ -231,3 +231,10 @@ def test_from_python(proteins):
     for options in ({"identity": "0.9"}, {"coverage": 0.5}, {"identity": 0.9, "clusters": 2}):
         with pytest.raises(api.CluseqError, match="identity"):
             api.cluster(texts, preset="protein", **options)
+
+
+def test_peptides_are_not_called_too_short(tmp_path, caplog):
+    (peptides := tmp_path / "peptides.fa").write_text(">a\nMKVLEEFW\n>b\nMKVLEEF\n")
+    model = api.cluster(files=peptides, identity=0.9).model
+    assert api.score(model, files=peptides).labels == [1, 1]
+    assert "too short" not in caplog.text
