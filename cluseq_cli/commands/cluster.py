@@ -60,7 +60,7 @@ class Extras(options.Views):
         "--representatives",
         type=OUTPUT,
         section=OUTPUTS,
-        help="Write each cluster's best-scoring record, then the unclustered ones.",
+        help="Write each cluster's representative, then the unclustered ones.",
     ),
     option(
         "--split",

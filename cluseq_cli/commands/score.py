@@ -128,8 +128,8 @@ def score(
     """Place new records in the trees of a saved model.
 
     Gives each record its best tree, score and best segment, or - where no tree fits. MODEL comes from
-    `cluseq build-pst` or `cluseq cluster --save-model`, and says how the records are read. Lines from
-    a pipe get their rows as they come.
+    `cluseq build-pst` or from --save-model, and says how the records are read. Lines from a pipe get their
+    rows as they come.
 
     Example: cluseq score families.pst new.fasta > placed.tsv
     """
