@@ -390,8 +390,9 @@ def _strings(texts: Iterable[str] | None) -> list[str]:
 
 
 def _paths(files: File | Iterable[File]) -> list[str]:
-    is_several = isinstance(files, Iterable) and not isinstance(files, str | bytes)
-    paths = list(map(path_of, files if is_several else [files]))
+    if isinstance(files, str | bytes) or not isinstance(files, Iterable):
+        return [path_of(files)]
+    paths = list(map(path_of, files))
     if not paths:
         raise CluseqError("there are no files")
     return paths
