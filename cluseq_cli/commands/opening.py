@@ -47,8 +47,8 @@ def open_for_growing(
 
 def check_reading_options(asked: Settings) -> None:
     layouts = layouts_of(asked)
-    only_for("documents, which --tokens words reads", Layout.DOCUMENTS in layouts, "lines", *FIELD_OPTIONS)
-    only_for("--tokens words", Layout.DOCUMENTS in layouts, *WORD_OPTIONS)
+    only_for("documents, which --preset words reads", Layout.DOCUMENTS in layouts, "lines", *FIELD_OPTIONS)
+    only_for("--preset words", Layout.DOCUMENTS in layouts, *WORD_OPTIONS)
     only_for("--preset events", Layout.EVENT_TABLE in layouts, "session_field")
 
 

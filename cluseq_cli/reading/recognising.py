@@ -78,7 +78,7 @@ class Recogniser:
         if xml_events.looks_like_xml(file):
             if not xml_events.lists_events(file):
                 raise file.error(
-                    None, "it is XML, but neither XES nor a log; see --tokens words for documents"
+                    None, "it is XML, but neither XES nor a log; see --preset words for documents"
                 )
             return preset_named("log")
         if not self.separator and exports.log_table(file):
@@ -87,7 +87,7 @@ class Recogniser:
             raise file.error(None, f"it is a table; {_TABLE_ADVICE}; or choose a --preset to read its lines")
         preset = preset_named("events" if self.separator else kinds.line_kind(file))
         if preset.layouts == (Layout.LINES,) and looks_like_json(file):
-            advice = "see --tokens words for documents, or --session-field for events"
+            advice = "see --preset words for documents, or --session-field for events"
             log.warning("%s looks like JSON, but is read as plain lines; %s", place(file.path), advice)
         if Layout.LOG in preset.layouts and kinds.most_match(ACCESS_LINE, kinds.sample_lines(file)):
             log.info("%s is an access log; --preset events groups its visits instead", place(file.path))

@@ -73,4 +73,4 @@ def test_a_chosen_preset_wins_but_that_of_a_model_must_fit(saved, caplog):
 
 def test_json_read_as_plain_lines_gets_a_hint(saved, caplog):
     assert Inputs([saved('{"text": "The disk is full."}\n')]).preset.name == "text"
-    assert "--tokens words" in caplog.text
+    assert "--preset words" in caplog.text
