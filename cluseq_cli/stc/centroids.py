@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, numbered
 from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.runtime.workers import Result, Workers
-from cluseq_cli.stc.sparse import label_sums, row_sizes
+from cluseq_cli.stc.sparse import label_sums, membership, row_sizes, row_sums, rows_of, with_values
 from cluseq_cli.stc.vectors import Vectors
 
 _BLOCK_CELLS = 1 << 19
@@ -28,7 +28,7 @@ class Admission:
     short_terms: int = 20  # the cosine of a document with more terms varies less, and its bar is lower
     # An article of so many terms is a little like any topic, so it needs this share of a typical member's
     # cosine. Shorter texts vary more, and need less.
-    article_terms: int = 60
+    article_terms: int = 100
     stray_share: float = 0.42
     least_shared: float = 0.4  # of a text's words; one with less is not taken for any longer
     also_share: float = 0.8  # of its best fit, to be in a second topic
@@ -93,11 +93,19 @@ class Centroids:
         columns = map(np.concatenate, zip(nothing, *self._judged(rows, vectors, None, workers), strict=True))
         return Clustering(len(vectors), numbered(len(self)), *columns).best_first()
 
-    def best(self, vectors: Vectors, labels: np.ndarray, workers: Workers) -> np.ndarray:
-        """Give the documents that made these topics the one whose other members are most like them."""
+    def best(self, vectors: Vectors, labels: np.ndarray, graph: csr_array, workers: Workers) -> np.ndarray:
+        """Give the documents that made these topics the one whose other members are most like them.
 
-        def chosen(_: int, cosines: np.ndarray, passes: np.ndarray) -> np.ndarray:
-            return np.where(passes.any(axis=1), (cosines * passes).argmax(axis=1), UNCLUSTERED)
+        A cosine counts up to double, by the share of the document's links that lead into the topic.
+        """
+        votes = graph @ membership(labels)
+        voters = rows_of(votes)
+        votes = with_values(votes, votes.data / row_sums(votes, votes.data)[voters])
+
+        def chosen(start: int, cosines: np.ndarray, passes: np.ndarray) -> np.ndarray:
+            fits, cast = cosines * passes, slice(*votes.indptr[[start, start + len(cosines)]])
+            fits[voters[cast] - start, votes.indices[cast]] *= 1 + votes.data[cast]
+            return np.where(passes.any(axis=1), fits.argmax(axis=1), UNCLUSTERED)
 
         return np.concatenate(list(self._judged(chosen, vectors, labels, workers)) or [labels])
 

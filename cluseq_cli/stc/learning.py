@@ -32,7 +32,8 @@ CUTS: Mapping[str, float] = {"fine": 10.0, "normal": 1.0, "coarse": 0.15}
 # that hold most are topics as they stand. These are two such shares, and the affinity that a merge needs at
 # each.
 _BY_WORDS = (0.66, 0.78), (0.32, 2.0)
-_BY_MEANING = (0.66, 0.74), (0.8, 4.3)
+_BY_MEANING = (0.66, 0.74), (1.0, 4.3)
+_FOR_CORES = 1.5  # times that affinity, or pieces that two broad topics share would chain them together
 # A text with many copies joins no topic if less of its weight than this lies in terms that others have.
 _LEAST_SHARED = 0.2
 
@@ -91,13 +92,15 @@ def learn(plain: Vectors, copies: np.ndarray, smallest: int, workers: Workers) -
     breadth = float(np.interp(links.trace() / (links.sum() or 1), held, (1, 0)))
     needed, emphasis = broad**breadth * narrow ** (1 - breadth), emphasis_for(terms, breadth)
     vectors = plain.weighted(emphasis)
-    # The pieces of a broad topic show more likeness once their documents have settled.
-    for is_merging in (True, True, False) if breadth else (True, False):
-        if is_merging:
-            labels = np.append(merge(vectors, graph, labels, breadth, needed).labels(), UNCLUSTERED)[labels]
+    # Broad topics first form their cores. Those draw in the other pieces once the documents have settled.
+    for is_first in (True, False):
+        if is_first or breadth:
+            least = needed * _FOR_CORES ** (breadth * is_first)
+            merges = merge(vectors, graph, labels, breadth, least, absorbing=not is_first)
+            labels = np.append(merges.labels(), UNCLUSTERED)[labels]
             emphasis = emphasis_for(terms, breadth, labels)
             vectors = plain.weighted(emphasis)
-        best = Centroids.of(vectors, labels).best(vectors, labels, workers)
+        best = Centroids.of(vectors, labels).best(vectors, labels, graph, workers)
         labels = at_least(2, np.where(stands_apart, UNCLUSTERED, best))
     alone = np.flatnonzero(can_stand_alone & (labels == UNCLUSTERED))
     labels[alone] = labels.max(initial=UNCLUSTERED) + 1 + np.arange(len(alone))

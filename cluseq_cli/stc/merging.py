@@ -17,6 +17,9 @@ _USUAL_LIKENESS = 0.2
 # The neighbours of texts with so few terms are largely chance, so a lack of links says less.
 _FEW_TERMS, _UNSEEN_LINKS = 8, 0.4
 _RELATED, _LAST_RESORT = 0.15, 0.01  # groups no more alike than chance can still be joined, given this cosine
+# A splinter has too few links to matter to a large topic. So it is drawn by a power of the ratio of their
+# sizes, and by a power of the share of its leaving links that go there, once that passes a usual share.
+_BY_SIZE, _BY_DEVOTION, _USUAL_DEVOTION = 0.6, 3.0, 0.4
 
 
 def merge(
@@ -26,17 +29,21 @@ def merge(
     breadth: float,
     least: float = 0.0,
     within: np.ndarray | None = None,
+    *,
+    absorbing: bool = False,
 ) -> Hierarchy:
     """Merge the groups that have most affinity for each other, again and again, while it is over `least`.
 
     `breadth`, from 0 to 1, says how far they are mere pieces of topics: small pieces need few links. Groups
-    that differ in `within` stay apart.
+    that differ in `within` stay apart. With `absorbing`, large groups draw in their splinters.
     """
     groups = _Groups(vectors, graph, labels, breadth)
     count = len(groups.sizes)
     height, merges = np.full(count, np.inf), [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
     while True:
         first, second, affinity = groups.affinities()
+        if absorbing:
+            affinity *= groups.draw(first, second) ** breadth**0.5
         if within is not None:
             affinity *= within[first] == within[second]
         best = best_in_runs(first, affinity)
@@ -60,6 +67,8 @@ class _Groups:
     def __init__(self, vectors: Vectors, graph: csr_array, labels: np.ndarray, breadth: float) -> None:
         self.sizes = label_sums(labels)
         self._breadth = breadth if vectors.meaning.size else max(breadth, _LEAST_BREADTH)
+        # An encoder finds even a distinct topic its neighbours, all in the nearest other one.
+        self._by_devotion = 0 if vectors.meaning.size else _BY_DEVOTION
         self._links, self._all_links = between(graph, labels), graph.sum()
         self._unseen = _UNSEEN_LINKS * min(_FEW_TERMS * len(vectors) / max(vectors.terms.nnz, 1), 1) ** 2
         self._unseen *= 0 if vectors.meaning.size else self._breadth
@@ -93,6 +102,16 @@ class _Groups:
             * over(self._all_links * _SHARE[0], degree) ** (_SHARE[1] * self._breadth)
         )
         return first, second, (linkage + self._unseen) * likeness / _USUAL_LIKENESS * (first != second)
+
+    def draw(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Say for each linked pair how far the smaller group is a splinter of the larger; 1 is not at all."""
+        links, rank = self._links, self.sizes * len(self.sizes) + np.arange(len(self.sizes))
+        small = np.where(rank[first] < rank[second], first, second)
+        large = first + second - small
+        leaving = np.bincount(first, links.data * (first != second), len(self.sizes))
+        devotion = links.data / np.maximum(leaving[small], links.data)
+        by_devotion = np.maximum(devotion / _USUAL_DEVOTION, 1) ** self._by_devotion
+        return (self.sizes[large] / self.sizes[small]) ** _BY_SIZE * by_devotion
 
     def join(self, stays: np.ndarray, goes: np.ndarray) -> None:
         for table in (self._similarity, self._similarity.T, self._reach, self.sizes):

@@ -61,7 +61,7 @@ def test_a_word_in_a_third_of_the_titles_holds_its_topic_together():
         name = [f"name{topic}"] * (rng.random() < 0.7)
         aspect = words(rng, f"t{topic}s{rng.randrange(4)}w", 2, 30)
         texts.append(" ".join(name + aspect + words(rng, "w", 4, 1000)))
-    assert adjusted_rand_score(truth, labels(texts)) > 0.7
+    assert adjusted_rand_score(truth, labels(texts)) > 0.75
 
 
 def titles(subjects):
@@ -77,7 +77,7 @@ def titles(subjects):
 
 def test_a_subject_of_most_titles_stays_whole():
     truth = [0] * 240 + [1] * 110 + [2] * 50
-    assert adjusted_rand_score(truth, labels(titles(truth)[0])) > 0.85
+    assert adjusted_rand_score(truth, labels(titles(truth)[0])) > 0.9
 
 
 def test_the_only_subject_of_the_titles_is_parted():
@@ -85,6 +85,26 @@ def test_the_only_subject_of_the_titles_is_parted():
     found = np.array(labels(texts))
     assert homogeneity_score(np.array(aspects)[found >= 0], found[found >= 0]) > 0.7
     assert np.mean(found >= 0) > 0.8
+    assert adjusted_rand_score(aspects, found) > 0.58  # less, if splinters are not drawn in
+
+
+def test_two_subjects_are_not_chained_by_the_words_that_they_share():
+    rng, truth = random.Random(2), [number % 8 for number in range(1200)]
+    texts = [
+        " ".join(
+            [f"name{topic}"] * (rng.random() < 0.7)
+            + words(rng, f"t{topic}w", 1, 30)
+            + words(rng, f"p{topic // 2}w", 1, 10)
+            + words(rng, "w", 3, 1000)
+        )
+        for topic in truth
+    ]
+    assert adjusted_rand_score(truth, labels(texts)) > 0.8
+
+
+def test_neighbours_help_short_texts_with_faint_topics_to_settle():
+    texts, truth = articles(600, 12, 15)
+    assert adjusted_rand_score(truth, labels(texts)) > 0.79
 
 
 def test_articles_stay_apart_beside_others_with_no_word_in_common():
