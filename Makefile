@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test docs clean
+.PHONY: demo test docs kernels clean
 .DELETE_ON_ERROR:
 
 demo: .venv/installed
@@ -16,6 +16,9 @@ test: .venv/installed-test
 
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
+
+kernels: .venv/installed
+	$(BIN)/python tests/kernel_lists.py
 
 clean:
 	rm -rf .venv .hypothesis .mypy_cache .pytest_cache .ruff_cache dist

@@ -15,6 +15,7 @@ from cluseq_cli.core.settings import Settings
 from cluseq_cli.engines.engine import Engine, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.presets import preset_named
+from cluseq_cli.runtime.first_run import compile_ahead
 from cluseq_cli.runtime.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ def cluster_texts(
     if records:
         job = replace(job, sources=records.sources, headers=records.descriptions)
     engine, corpus = engine_for(job), job.corpus
+    compile_ahead(f"{job.settings.preset}-{type(engine).__name__.lower()}", workers)
     found = engine.find(job)
     placed = found.members.for_records(corpus)
     kept = kept_clusters(placed, engine.smallest_cluster, settings.clusters)

@@ -43,10 +43,10 @@ def map_in_shares(
     shares = [
         items[len(items) * share // count : len(items) * (share + 1) // count] for share in range(count)
     ]
-    return list(workers.map_nearby(_in_new_interpreter, (function,), shares))
+    return list(workers.map_nearby(in_new_interpreter, (function,), shares))
 
 
-def _in_new_interpreter(function: Callable[[Sequence[Any]], Result], items: Sequence[Any]) -> Result:
+def in_new_interpreter(function: Callable[[Sequence[Any]], Result], items: Sequence[Any]) -> Result:
     call = pickle.dumps(sys.path) + pickle.dumps((function, items))
     # -P: a file in the user's folder must not stand in for a module.
     done = subprocess.run([sys.executable, "-P", "-c", _PROGRAM], input=call, capture_output=True)

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile `function` on first use and cache it. It runs serially, without the interpreter's lock."""
     users_folder = getattr(numba.config, "CACHE_DIR", "")
-    vars(numba.config)["CACHE_DIR"] = str(_cache_folder())
+    vars(numba.config)["CACHE_DIR"] = str(cache_folder())
     try:
         compiled = numba.njit(cache=True, **_FLAGS)(function)
         vars(compiled)["_cache"] = _QuickCache(function)
@@ -67,7 +67,7 @@ class _QuickCache(FunctionCache):
         try:
             super().save_overload(sig, data)
         except OSError as error:
-            _warn_once(f"cannot keep compiled code in {_cache_folder()}: {error.strerror}")
+            _warn_once(f"cannot keep compiled code in {cache_folder()}: {error.strerror}")
 
 
 class _FilesByKey(IndexDataCacheFile):
@@ -107,7 +107,7 @@ def _warn_once(message: str) -> None:
 
 
 @functools.cache
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     """Name the folder after all kernel sources: numba alone misses a changed callee in another file."""
     digest = hashlib.sha256(f"{__version__} {numba.__version__}".encode())
     for path in sorted(_PACKAGE.rglob("*.py")):
