@@ -25,12 +25,6 @@ def spans(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.nda
     return np.concatenate([values[start:stop] for start, stop in bounds])
 
 
-def sums_of_rows(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    sums, filled = np.zeros(len(offsets) - 1, np.int64), np.flatnonzero(np.diff(offsets))
-    sums[filled] = np.add.reduceat(values, offsets[filled], dtype=np.int64)
-    return sums
-
-
 def group(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the stable order that sorts items by owner, and each owner's offsets in it."""
     return np.argsort(owners, kind="stable"), offsets_of(np.bincount(owners, minlength=count))

@@ -20,10 +20,12 @@ from cluseq_cli.runtime.lanes import (
     load,
     looked_up,
     minus,
+    narrowed,
     plus,
     shifted,
     store,
     where_equal,
+    widened,
 )
 
 _PADDING = LANES - 1  # the symbol beyond a query's end, in a matrix
@@ -98,19 +100,26 @@ def prepare(rules: Scoring, sequence: np.ndarray) -> tuple[np.ndarray, int, int]
     symbol_count = max(len(matrix) // LANES, 1)
     block = np.empty((3 + symbol_count) * row + _VECTOR_BYTES, matrix.dtype)
     tables = block[(-np.int64(block.ctypes.data) & _VECTOR_BYTES - 1) // matrix.itemsize :]
-    beyond = _PADDING if len(matrix) else -1
+    if not len(matrix):
+        _stripe(sequence, vectors, -1, tables[2 * row :])
+        return tables, row, len(sequence)
+    small = np.empty(row + len(matrix), np.int8)  # without AVX-512, only bytes are quick to look up
+    _stripe(sequence, vectors, _PADDING, small)
+    for at in range(0, len(matrix), LANES):
+        store(small, row + at, narrowed(load(matrix, at)))
+    for symbol in range(symbol_count):
+        scores = load(small, row + symbol * LANES)
+        for at in range(0, row, LANES):
+            store(tables, (3 + symbol) * row + at, widened(looked_up(scores, load(small, at)), tables))
+    return tables, row, len(sequence)
+
+
+@inner
+def _stripe(sequence: np.ndarray, vectors: int, beyond: int, striped: np.ndarray) -> None:
     for lane in range(LANES):
         for vector in range(vectors):
             position = lane * vectors + vector
-            tables[2 * row + vector * LANES + lane] = (
-                sequence[position] if position < len(sequence) else beyond
-            )
-    if len(matrix):
-        for symbol in range(symbol_count):
-            scores = load(matrix, symbol * LANES)
-            for at in range(0, row, LANES):
-                store(tables, (3 + symbol) * row + at, looked_up(scores, load(tables, 2 * row + at)))
-    return tables, row, len(sequence)
+            striped[vector * LANES + lane] = sequence[position] if position < len(sequence) else beyond
 
 
 @inner

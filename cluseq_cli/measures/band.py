@@ -128,7 +128,9 @@ def _fill(
             low, high = band[row, _LOW] - least, band[row, _HIGH] - least
         substitutions, vector, entering = load(matrix, rows[row] * LANES), band[row, _FIRST_VECTOR], nothing
         for at in range(low, high, LANES):
-            paired = plus(load(scores, at), widened(looked_up(substitutions, load(columns, row + at))))
+            paired = plus(
+                load(scores, at), widened(looked_up(substitutions, load(columns, row + at)), scores)
+            )
             down = shifted(load(downs, at), -1, load(downs, at + LANES) if at + LANES < high else nothing)
             here = larger(larger(paired, floor), down)
             raised = plus(here, ramp)

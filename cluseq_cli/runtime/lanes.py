@@ -123,13 +123,23 @@ def looked_up(typing: Any, table: Any, indices: Any) -> Any:
 
 
 @_operation
-def widened(typing: Any, vector: Any) -> Any:
-    """Turn signed bytes into 16-bit integers. Without AVX-512, only bytes are quick to look up."""
+def narrowed(typing: Any, vector: Any) -> Any:
+    """Turn small integers into signed bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.trunc(arguments[0], context.get_value_type(signature.return_type))
+
+    return Vector(types.int8)(vector), generate
+
+
+@_operation
+def widened(typing: Any, vector: Any, like: Any) -> Any:
+    """Turn signed bytes into the item type of `like`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.sext(arguments[0], context.get_value_type(signature.return_type))
 
-    return Vector(types.int16)(vector), generate
+    return Vector(like.dtype)(vector, like), generate
 
 
 @_operation

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import batches_by_cost, sums_of_rows
+from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.engines.homology.index import Hits, Index, Search, find_hits
 from cluseq_cli.engines.homology.parameters import Residues
 from cluseq_cli.engines.homology.words import word_table
@@ -54,8 +54,10 @@ class Comparer:
         return self.residues.nats_per_point * np.maximum(self.self_scores(sequences), 1)
 
     def self_scores(self, sequences: Sequences) -> np.ndarray:
-        points = np.maximum(self.substitution.diagonal(), 0).astype(np.int8)
-        return sums_of_rows(points[sequences.symbols], sequences.offsets)
+        return _sums(sequences, np.maximum(self.substitution.diagonal(), 0).astype(np.int64))
+
+    def known_letters(self, sequences: Sequences) -> np.ndarray:
+        return _sums(sequences, (np.arange(len(self.substitution)) != UNKNOWN).astype(np.int64))
 
     def evidence(
         self,
@@ -96,6 +98,18 @@ class Comparer:
             return int(stop - start)
         score, end = align(self.rules, prepare(self.rules, query), target, 1, self.rules.limit)
         return align(self.rules, prepare(self.rules, query[::-1].copy()), target[:end], -1, score - 1)[1]
+
+
+@kernel
+def _sums(sequences: Sequences, values: np.ndarray) -> np.ndarray:
+    symbols, offsets = sequences
+    sums = np.empty(len(offsets) - 1, np.int64)
+    for index in range(len(sums)):
+        total = 0
+        for symbol in symbols[offsets[index] : offsets[index + 1]]:
+            total += values[symbol]
+        sums[index] = total
+    return sums
 
 
 @kernel

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering
-from cluseq_cli.core.corpus import UNKNOWN
-from cluseq_cli.core.ragged import rank_in_run, sums_of_rows
+from cluseq_cli.core.ragged import rank_in_run
 from cluseq_cli.engines.engine import Engine, Found, Job
 from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.engines.homology.copies import containers
@@ -105,8 +104,7 @@ class Homology(Engine):
         rest = sequences.take(outer)
         estimator = self.tree.estimator(alphabet, background_of(rest, len(alphabet)))
         seeds, seed = np.unique(seed_of_each(rest, estimator, comparer, self.near), return_inverse=True)
-        symbols, offsets = job.corpus.sequences
-        readable = sums_of_rows(symbols != UNKNOWN, offsets) >= _FEWEST_LETTERS
+        readable = comparer.known_letters(job.corpus.sequences) >= _FEWEST_LETTERS
         return Relatives(
             comparer,
             job.tokenizer.strands,

@@ -115,7 +115,7 @@ class Linkage:
             doubtful = np.abs(mean.evidence - threshold) < margin
             doubtful |= (drawn < fewest) & (passes | (mean.evidence > threshold / 3))
             unsure = np.abs(mean.unrelated - self.rule.unrelated_share) < self.rule.doubt / 2 / root
-            doubtful |= passes & (mean.strong > 0) & (mean.unrelated > 0) & unsure
+            doubtful |= passes & (mean.strong > self.rule.strong_share / 2) & (mean.unrelated > 0) & unsure
         bridged = (mean.strong >= self.rule.strong_share) & (mean.unrelated >= self.rule.unrelated_share)
         bridged &= 1 - mean.strong - mean.unrelated <= self.rule.middling_per_strong * mean.strong
         merge = passes & ~bridged

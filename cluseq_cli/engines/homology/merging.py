@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,10 @@ from cluseq_cli.hierarchy.tree import Hierarchy
 _MOST_ROUNDS = 60
 _STRONG_LEAD = 110  # points above the least hit; more is hardly better
 _BLIND_PROMISE = 1e-3  # of a pair among few seeds that the index does not propose: it goes last
+# A hit that barely passes seldom leads to strong evidence, and aligning such hits would be most of the work
+# in a proteome. In nats: what the least hit may lead to, what each further one adds, and from where anything
+# may.
+_LEAST_REACH, _REACH_PER_NAT, _PLAIN_HIT = 12.0, 3.0, 5.0
 _RETRY_BELOW = 0.85  # of the threshold that a pair failed at
 
 
@@ -33,6 +38,15 @@ _USUAL_CELLS = 500 * 500  # a longer pair of seeds needs a better hit to be wort
 FIRST_STAGES, _LATER_STAGES = (3, 6, 12), (32, 96, 256, 768)
 
 
+class Leads(NamedTuple):
+    """Pairs of seeds that the index proposes."""
+
+    first: np.ndarray
+    second: np.ndarray
+    promise: np.ndarray
+    reach: np.ndarray  # the most evidence that the hit gives hope of
+
+
 @dataclass
 class Merging(State):
     """Labels are over the seeds, and each is one of its cluster's seeds."""
@@ -45,7 +59,7 @@ class Merging(State):
     whole_lengths: np.ndarray  # for each seed, that of the sequence of which it is a fragment; or its own
     line: np.ndarray  # the seeds by cluster, those that merged early side by side
     size_when_asked: np.ndarray  # for each cluster; at twice that it searches again, and its failures lapse
-    leads: tuple[np.ndarray, np.ndarray, np.ndarray]  # two seeds, and how promising they look
+    leads: Leads
     merges: list[Hierarchy]  # of each round
     failures: PairTable = field(default_factory=PairTable)  # two clusters, and the threshold to retry below
 
@@ -79,7 +93,7 @@ def merge_seeds(
         whole_lengths=whole_lengths,
         line=np.argsort(labels, kind="stable"),
         size_when_asked=np.zeros(count),
-        leads=(first, second, np.full(len(first), _BLIND_PROMISE)),
+        leads=Leads(first, second, np.full(len(first), _BLIND_PROMISE), np.full(len(first), np.inf)),
         merges=[Hierarchy.flat(np.arange(count))],
     )
     for number, (ratio, reserve) in enumerate(_PASSES):
@@ -106,7 +120,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
     state.size_when_asked[doubled] = sizes[doubled]
     state.failures.forget(lambda one, other: doubled[one] | doubled[other])
     _gather_leads(state, groups, doubled)
-    first, second = _candidates(state, sizes)
+    first, second, reach = _candidates(state, sizes)
     lengths = np.bincount(state.labels, state.linkage.seeds.lengths, len(sizes)) / sizes.clip(min=1)
     cores = groups.core_lengths(state.whole_lengths, state.demand.core_quantile)
     # Luck picks among the clusters of this size or more, so any number of strays leaves larger merges alone.
@@ -124,7 +138,7 @@ def _consolidate(state: Merging, least_length_ratio: float) -> None:
         np.minimum(sizes[first], sizes[second]) > 1, 1, for_lone
     )
     needed = state.demand.between((counts[first], counts[second]), core, rivals)
-    untried = needed < state.failures.get(first, second, np.inf)
+    untried = needed < np.minimum(state.failures.get(first, second, np.inf), reach)
     untried &= length_ratio(lengths, first, second) >= least_length_ratio
     while untried.any():
         rows = np.flatnonzero(untried)
@@ -158,20 +172,24 @@ def _ask(state: Merging, asking: np.ndarray, index: Index) -> None:
     luck = np.log(np.maximum(lengths[found[0]] * lengths[found[1]] / _USUAL_CELLS, 1))
     margin = hits.score - index.search.least_score - luck / comparer.residues.nats_per_point
     promise = np.minimum(margin, _STRONG_LEAD) + hits.score / _STRONG_LEAD
-    new = (column[margin >= 0] for column in (*found, promise * length_ratio(lengths, *found)))
-    first, second, promise = (np.concatenate(column) for column in zip(state.leads, new, strict=True))
-    apart = labels[first] != labels[second]
-    state.leads = first[apart], second[apart], promise[apart]
+    beyond = (hits.score - index.search.least_score) * comparer.residues.nats_per_point
+    reach = np.where(beyond < _PLAIN_HIT, _LEAST_REACH + _REACH_PER_NAT * beyond, np.inf)
+    new = (column[margin >= 0] for column in (*found, promise * length_ratio(lengths, *found), reach))
+    leads = Leads(*(np.concatenate(column) for column in zip(state.leads, new, strict=True)))
+    apart = labels[leads.first] != labels[leads.second]
+    state.leads = Leads(*(column[apart] for column in leads))
 
 
-def _candidates(state: Merging, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs of clusters with leads between them, the most promising first."""
-    keys = pair_keys(state.labels[state.leads[0]], state.labels[state.leads[1]])
+def _candidates(state: Merging, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the pairs of clusters with leads between them, the most promising first, and their reach."""
+    keys = pair_keys(state.labels[state.leads.first], state.labels[state.leads.second])
     keys, row = np.unique(keys, return_inverse=True)
     first, second = pairs_of(keys)
     askers = np.minimum(np.minimum(sizes[first], sizes[second]), state.stage.askers)
-    promise = np.bincount(row, state.leads[2], len(keys)) / np.sqrt(askers)
-    return pairs_of(keys[_descending(promise)])
+    promise = np.bincount(row, state.leads.promise, len(keys)) / np.sqrt(askers)
+    order, reach = _descending(promise), np.zeros(len(keys))
+    np.maximum.at(reach, row, state.leads.reach)
+    return first[order], second[order], reach[order]
 
 
 def _descending(values: np.ndarray) -> np.ndarray:

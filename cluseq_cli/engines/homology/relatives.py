@@ -78,7 +78,7 @@ class Relatives:
         It may be related to few of the others, so that the mean kept it out. With one link it is no bridge.
         """
         merging, count = self.merging, len(self.seeds)
-        first, second, _ = merging.leads
+        first, second = (side[merging.leads.reach > self.sure_evidence] for side in merging.leads[:2])
         stray, other = np.append(first, second), np.append(second, first)
         is_lone = (merging.groups.sizes[merging.labels] == 1) & (merging.weights == 1)
         stray, other = stray[is_lone[stray]], other[is_lone[stray]]

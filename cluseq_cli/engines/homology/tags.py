@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import batches_by_cost, rank_in_run, span_indices, sums_of_rows
+from cluseq_cli.core.ragged import batches_by_cost, rank_in_run, span_indices
 from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.engines.homology.masking import masked
 
@@ -51,7 +51,7 @@ class Tags(NamedTuple):
         pairs, pair = np.unique(owners[rows] * _SAMPLE + owners[rows + 1], return_inverse=True)
         first, second = np.divmod(pairs, _SAMPLE)
         # Where the shared words are nearly all there is, the records are near copies.
-        is_telling = sums_of_rows(bare.symbols != UNKNOWN, bare.offsets) >= self.length
+        is_telling = comparer.known_letters(bare) >= self.length
         unrelated = is_telling[first] & is_telling[second]
         unrelated &= comparer.evidence((bare, first), (bare, second), _RELATED) < _RELATED
         votes = np.bincount(word[rows], np.where(unrelated[pair], 1, -1), len(words))
