@@ -101,6 +101,14 @@ RACES = [
         "vsearch --cluster_fast {} --id 0.9 --uc peer.uc --threads $THREADS",
         "≥ 2",
     ),
+    race(
+        "1,000 viral genomes",
+        "cluster",
+        "@viruses-1000-10.fasta",
+        "cd-hit-est",
+        "cd-hit-est -i {} -o peer -c 0.9 -T $THREADS -M 0",
+        "≥ 2",
+    ),
     identity_race("uniprot20k", "≥ 2", "≥ 1"),
     race(
         "16S genes at 97%",
@@ -164,6 +172,15 @@ RACES = [
     ),
 ]
 SCALE = [
+    race(
+        "1,000,000 amplicons",
+        "cluster",
+        "@amplicons-1000000-3000.fasta",
+        "vsearch",
+        "vsearch --derep_fulllength {} --sizeout --output unique.fasta &&"
+        " vsearch --cluster_size unique.fasta --sizein --id 0.97 --uc peer.uc --threads $THREADS",
+        "≥ 2",
+    ),
     identity_race("pfam_large", "≥ 3", "≥ 2"),
     tenfold(
         "500,000 proteins at 90%", "cluster --identity 0.9", "@mutants-500000.fasta", "@mutants-5000000.fasta"

@@ -77,6 +77,27 @@ def reads(count: int) -> Iterator[str]:
         yield f"@r{number}\n{read}\n+\n{'I' * len(read)}"
 
 
+def amplicons(count: int, taxa: int) -> Iterator[str]:
+    """Reads of 250 bases with 0.4% errors, from taxa of very uneven abundance."""
+    pool = [gene[-600:][:250] for gene in sequences_of(source("dna/dna_16s_genus.fasta", "fragments.fasta"))]
+    genes = [
+        np.frombuffer(mutated(gene, 0.2, BASES).encode(), np.uint8) for gene in pick.choices(pool, k=taxa)
+    ]
+    chosen = pick.choices(genes, [1 / rank for rank in range(1, taxa + 1)], k=count)
+    return fasta(mutated(gene, 0.01, BASES) for gene in chosen)
+
+
+def viruses(count: int, species: int) -> Iterator[str]:
+    """Genomes of 10 to 30 kb, in lineages."""
+
+    def changed(genome: np.ndarray, most: float) -> np.ndarray:
+        return np.frombuffer(mutated(genome, most, BASES).encode(), np.uint8)
+
+    ancestors = [rng.choice(BASES, pick.randint(10_000, 30_000)) for _ in range(species)]
+    lineages = [changed(ancestor, 0.2) for ancestor in ancestors for _ in range(4)]
+    return fasta(mutated(genome, 0.03, BASES) for genome in pick.choices(lineages, k=count))
+
+
 def fragments(count: int, contigs: int = 0) -> Iterator[str]:
     """Pieces of eight genomes of unlike composition; the first few are of 5 million bases."""
     shares = rng.dirichlet(np.full(64, 8), 8)

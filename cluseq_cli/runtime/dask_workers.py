@@ -1,5 +1,8 @@
 """The ordered map on a `dask.distributed` cluster.
 
+A map starts on this machine, which shows what a batch costs. Only one that is worth the round trips goes on
+to the workers, with many batches to a task.
+
 A map's function and shared arguments are pickled with their large arrays taken out. Each such *piece* is
 named by its content, so it travels once however often and however deeply nested it is used, and an array
 that changed between two maps is never mistaken for its old self.
@@ -8,6 +11,7 @@ that changed between two maps is never mistaken for its old self.
 import hashlib
 import io
 import logging
+import math
 import pickle
 import pkgutil
 import time
@@ -32,7 +36,10 @@ except ImportError:
 
 _SMALLEST_PIECE = 1 << 16  # bytes; less is not worth a message of its own
 _MAPS_KEPT = 8  # a piece stays on the workers for so many maps after its last use: about one iteration
-_BATCHES_PER_THREAD = 4  # in flight: enough to hide the round trips, and a bound on waiting results
+_TRIAL_BATCHES = 4
+_WORTH_SENDING = 0.5  # processor seconds left in a map
+_TASK_SECONDS = 0.1  # Dask spends some milliseconds on each task
+_TASKS_PER_THREAD = 4  # in flight: enough to hide the round trips, and a bound on waiting results
 _ATTEMPTS = 4  # at one batch, when the workers that held its data are lost
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120  # batch systems start workers well after the scheduler
@@ -93,14 +100,30 @@ class DaskWorkers(Workers):
     def _run(
         self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
     ) -> Iterator[Result]:
+        seconds = math.inf
+        for taken, result in super()._run(_timed, (function, shared), batches[:_TRIAL_BATCHES]):
+            seconds = min(seconds, max(taken, 1e-6))  # the others may have waited for compiled code
+            yield result
+        rest = batches[_TRIAL_BATCHES:]
+        if not len(rest) or seconds * len(rest) < _WORTH_SENDING:
+            yield from super()._run(function, shared, rest)
+            return
+        each = max(min(int(_TASK_SECONDS / seconds), len(rest) // sum(self._await_workers())), 1)
+        tasks = [rest[start : start + each] for start in range(0, len(rest), each)]
+        for results in self._on_workers(function, shared, tasks):
+            yield from results
+
+    def _on_workers(
+        self, function: Callable[..., Result], shared: tuple[Any, ...], tasks: Sequence[Any]
+    ) -> Iterator[list[Result]]:
         self._maps += 1
         self._sent = {
             key: sent for key, sent in self._sent.items() if self._maps - sent.last_map <= _MAPS_KEPT
         }
         pieces, finished, failures = _pieces_of((function, shared)), 0, 0
-        while finished < len(batches):
+        while finished < len(tasks):
             try:
-                for result in self._attempt(pieces, islice(batches, finished, None)):
+                for result in self._attempt(pieces, islice(tasks, finished, None)):
                     finished, failures = finished + 1, 0
                     yield result
             except distributed.KilledWorker:
@@ -113,15 +136,15 @@ class DaskWorkers(Workers):
                     raise CluseqError(f"the Dask workers at {self._address} keep getting lost") from None
                 self._sent.clear()
 
-    def _attempt(self, pieces: list[np.ndarray], batches: Iterator[Any]) -> Iterator[Any]:
+    def _attempt(self, pieces: list[np.ndarray], tasks: Iterator[Any]) -> Iterator[Any]:
         """Dask redoes the batches of a lost worker by itself, but cannot bring back data that was sent."""
         threads = self._await_workers()
         sent = [self._send(piece, len(threads)) for piece in pieces]
         running: deque[distributed.Future] = deque()
         while True:
-            for batch in islice(batches, max(_BATCHES_PER_THREAD * sum(threads) - len(running), 0)):
-                arguments = (__version__, pickle.dumps(batch), *sent)
-                running.append(self._client.submit(_run_batch, *arguments, pure=False))
+            for batches in islice(tasks, max(_TASKS_PER_THREAD * sum(threads) - len(running), 0)):
+                arguments = (__version__, pickle.dumps(batches), *sent)
+                running.append(self._client.submit(_run_task, *arguments, pure=False))
             if not running:
                 return
             try:
@@ -191,7 +214,12 @@ def _pieces_of(call: tuple[Any, ...]) -> list[np.ndarray]:
     return [np.frombuffer(stream.getvalue(), np.uint8), *arrays]
 
 
-def _run_batch(version: str, batch: bytes, call: _Piece, *arrays: _Piece) -> bytes:
+def _timed(function: Callable[..., Result], shared: tuple[Any, ...], batch: Any) -> tuple[float, Result]:
+    start, result = time.thread_time(), function(*shared, batch)
+    return time.thread_time() - start, result
+
+
+def _run_task(version: str, batches: bytes, call: _Piece, *arrays: _Piece) -> bytes:
     _check_version(version, __version__, distributed.get_worker().address)  # it may have joined late
     function, shared = pickle.loads(call.data.data, buffers=[piece.data for piece in arrays])
-    return pickle.dumps(function(*shared, pickle.loads(batch)))
+    return pickle.dumps([function(*shared, batch) for batch in pickle.loads(batches)])

@@ -2,11 +2,13 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
 import pytest
 
+from cluseq_cli.commands.main import cli
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.pst.scoring import best_segment
 
@@ -35,6 +37,11 @@ def workers(cluster):
         yield connected
 
 
+@pytest.fixture(autouse=True)
+def everything_is_sent(monkeypatch):
+    monkeypatch.setattr(dask_workers, "_TRIAL_BATCHES", 0)
+
+
 @pytest.fixture
 def impatient(monkeypatch):
     """Dask itself calls on a dead process for 30 s."""
@@ -47,6 +54,13 @@ def add_up(table, batch):
     values = table["values"]
     assert values.flags.writeable and values.flags.aligned
     return values[batch:].sum()
+
+
+def busy_process(seconds, batch):
+    until = time.thread_time() + seconds
+    while time.thread_time() < until:
+        pass
+    return batch, os.getpid()
 
 
 def held(cluster, earlier):
@@ -64,16 +78,22 @@ def test_commands_give_the_same_output(cluseq, samples, cluster):
     assert cluseq(*matrix, *remote).stdout == cluseq(*matrix).stdout
 
 
-@pytest.mark.parametrize("name", ["proteins.fasta", "fragments.fasta"])
-def test_sequences_give_the_same_output(cluseq, samples, cluster, name):
-    remote = ("--scheduler", cluster.scheduler_address)
-    expected = cluseq("cluster", samples / name).stdout
-    assert cluseq("cluster", samples / name, *remote).stdout == expected
+@pytest.mark.parametrize(
+    "run", ["proteins.fasta", "fragments.fasta", "proteins.fasta --identity 0.5", "server.log"]
+)
+def test_the_output_is_the_same_when_every_step_is_sent(cluseq, samples, cluster, tmp_path, run):
+    name, *options = run.split()
+    command, output = ["cluster", str(samples / name), *options], tmp_path / "sent.tsv"
+    cli([*command, "--scheduler", cluster.scheduler_address, "-o", str(output)], standalone_mode=False)
+    assert output.read_text() == cluseq(*command).stdout
 
 
-def test_the_same_redundancy_is_removed(cluseq, samples, cluster):
-    command = ("cluster", samples / "proteins.fasta", "--identity", 0.5)
-    assert cluseq(*command, "--scheduler", cluster.scheduler_address).stdout == cluseq(*command).stdout
+@pytest.mark.parametrize(("seconds", "count", "sent"), [(0, 50, 0), (0.01, 70, 66)])
+def test_only_long_maps_are_sent(workers, monkeypatch, seconds, count, sent):
+    monkeypatch.setattr(dask_workers, "_TRIAL_BATCHES", 4)
+    batches, processes = zip(*workers.map(busy_process, (seconds,), range(count), ""), strict=True)
+    assert batches == tuple(range(count))
+    assert sum(process != os.getpid() for process in processes) == sent
 
 
 def test_a_kernel_can_be_mapped(workers):
