@@ -1,5 +1,7 @@
 """DNA: versions of one gene, families of genes, or pieces of genomes."""
 
+from dataclasses import replace
+
 from cluseq_cli.core.records import Layout
 from cluseq_cli.engines.composition.baselines import Baseline
 from cluseq_cli.engines.composition.engine import Composition
@@ -67,6 +69,10 @@ _IDENTITY = Identity(
     effort=Effort(variety=4.0, chance_flanks=0.63),
     copies_of_reads=4,
 )
+# A missed copy only costs time later, so the search for them is brief.
+_NEAR_COPIES = replace(
+    _IDENTITY, effort=_IDENTITY.effort._replace(widest_stride=128, shared_words=16, shortlist=8, failures=2)
+)
 # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
 _BINS = Composition(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS))
 
@@ -74,7 +80,7 @@ PRESET = Preset(
     name="dna",
     layouts=(Layout.SEQUENCES,),
     tokenizer=Bases(),
-    engine=Dna(_IDENTITY, _GENES, _BINS),
+    engine=Dna(_NEAR_COPIES, _GENES, _BINS),
     identity=_IDENTITY,
     extension="fasta",
     letters="residues",

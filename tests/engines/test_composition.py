@@ -287,3 +287,11 @@ def test_a_huge_stranger_leaves_short_fragments_their_clusters(sample):
     texts, truth = sample("dna")
     contig = "".join(random.Random(0).choices("ACGT", k=5_000_000))
     assert_recovered(truth, labels_of([text[:300] for text in texts] + [contig], "dna")[:-1], 0.9)
+
+
+@pytest.mark.parametrize(("preset", "joiner"), [("text", ""), ("events", " ")])
+def test_families_with_no_symbol_in_common_stay_apart(preset, joiner):
+    rng = random.Random(0)
+    texts = [joiner.join(rng.choices(symbols, k=30)) for symbols in ["abc"] * 100 + ["def"] * 60]
+    labels = cluster_texts(texts, Settings(preset), WORKERS).clustering.labels()
+    assert labels.tolist() == [0] * 100 + [1] * 60

@@ -8,6 +8,7 @@ from families import DNA, family, groups_of, mutated, random_sequence, runs
 from cluseq_cli.api.families import cluster_texts
 from cluseq_cli.api.models import score_texts, train_texts
 from cluseq_cli.core.settings import Settings, TreeOptions
+from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.runtime.workers import Workers
 
 
@@ -140,3 +141,15 @@ def test_a_shallow_tree_of_dna_still_scores_its_members():
     gene = random_sequence(rng, 200, DNA)
     families = found([gene, gene[5:]], "dna", tree=TreeOptions(depth=3))
     assert families.clustering.score.min() > 10
+
+
+def test_long_proteins_are_not_aligned_on_hits_of_chance(monkeypatch):
+    aligned, evidence = [], Comparer.evidence
+
+    def counting(comparer, first, second, enough):
+        aligned.append(len(first[1]))
+        return evidence(comparer, first, second, enough)
+
+    monkeypatch.setattr(Comparer, "evidence", counting)
+    assert groups([text for seed in range(300) for text in family(seed, 2, 900, 0.1)]) == runs(*[2] * 300)
+    assert sum(aligned) < 100

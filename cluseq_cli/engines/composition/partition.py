@@ -29,6 +29,7 @@ _FURTHEST_SLICES = 4.2
 # Two trees pay for saying which of them each member follows. At a factor of 1, slices of one source of short
 # records would just break even.
 _NAMING_COST = 1.5
+_ALIEN_RATE, _ALIEN_SEPARATION = -1.0, 8.0  # nats a symbol below the background; and standard deviations
 
 
 class Terms(NamedTuple):
@@ -129,7 +130,7 @@ class Partition:
         while self.size > 1:
             separations, costs = self._compare()
             pairs = _cheapest_pairs(costs, separations < self.terms.separation * self._doubts(separations))
-            pairs = pairs or _cheapest_pairs(costs, self._better_together(costs))
+            pairs = pairs or _cheapest_pairs(costs, self._better_together(costs) & ~self._alien(separations))
             if not pairs:
                 return
             self._merge(pairs, fewest=1)
@@ -179,6 +180,17 @@ class Partition:
         neighbours = np.count_nonzero(separations < _FURTHEST_SLICES, axis=1) - 1
         crowds = np.log2(np.minimum.outer(neighbours, neighbours).clip(min=1))
         return 1 + _DOUBT_OF_FEW / smaller + _DOUBT_OF_TAILS * tails + _DOUBT_OF_CROWDS * crowds
+
+    def _alien(self, separations: np.ndarray) -> np.ndarray:
+        """Mark the pairs that share next to no symbols.
+
+        One tree predicts both as well as two do, since any context gives the family away.
+        """
+        rates = self._cluster_sums(self.scores) / np.bincount(self.labels, self.profiles.lengths)[:, None]
+        is_alien = (np.maximum(rates, rates.T) < _ALIEN_RATE) & (
+            np.minimum.outer(*[rates.diagonal()] * 2) > 0
+        )
+        return is_alien & (separations > _ALIEN_SEPARATION * self._doubts(separations))
 
     def _cluster_sums(self, values: np.ndarray) -> np.ndarray:
         order, offsets = group(self.labels, self.size)

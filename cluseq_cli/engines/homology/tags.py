@@ -10,6 +10,7 @@ from cluseq_cli.engines.homology.comparer import Comparer
 from cluseq_cli.engines.homology.masking import masked
 
 _SAMPLE = 2000  # sequences
+_LONGEST = 3000  # longer ones must share more than any tag to be joined
 _FEWEST_HOLDERS = 4
 _PAIRS = 7  # of a word's holders are aligned
 _RELATED = 5.0  # evidence
@@ -36,7 +37,7 @@ class Tags(NamedTuple):
     def learnt(self, sequences: Sequences, strands: int, comparer: Comparer) -> "Tags":
         """Find the words that several sequences have near an end, although they are unrelated."""
         base = len(comparer.substitution)
-        sample = sequences.take(np.arange(min(sequences.size, _SAMPLE)))
+        sample = sequences.take(np.flatnonzero(sequences.lengths <= _LONGEST)[:_SAMPLE])
         owners, _, words = self._at_ends(sample, np.arange(sample.size), base)
         words, word = np.unique(words, return_inverse=True)
         word, owners = np.divmod(np.unique(word * _SAMPLE + owners), _SAMPLE)
