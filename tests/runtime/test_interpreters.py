@@ -36,7 +36,7 @@ def test_a_failure_is_one_message():
 
 def test_a_killed_run_leaves_no_process_behind(tmp_path):
     work = "import time\nwith open('pipe', 'w') as pipe: time.sleep(100); pipe.write('alive')"
-    program = f"from cluseq_cli.runtime.interpreters import _in_new_interpreter as run; run(exec, {work!r})"
+    program = f"from cluseq_cli.runtime.interpreters import in_new_interpreter as run; run(exec, {work!r})"
     os.mkfifo(tmp_path / "pipe")
     command = [sys.executable, "-c", program]
     with subprocess.Popen(command, cwd=tmp_path) as run, (tmp_path / "pipe").open() as pipe:
