@@ -34,7 +34,7 @@ class Encoder:
             import tokenizers
         except ImportError as error:
             raise CluseqError(
-                f"embeddings need {error.name}; install it with: pip install 'cluseq[embeddings]'"
+                f"embeddings need {error.name}; in a checkout of cluseq, run: pip install '.[embeddings]'"
             ) from error
         self._opened_as = name, most_tokens
         is_folder = Path(name).is_dir()

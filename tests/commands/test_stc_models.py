@@ -154,5 +154,5 @@ def test_the_encoder_joins_texts_that_share_no_word(cluseq, tmp_path):
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(CluseqError, match=r"pip install 'cluseq\[embeddings\]'"):
+    with pytest.raises(CluseqError, match=r"pip install '\.\[embeddings\]'"):
         api.topics(PETS, embeddings=True)

@@ -1,3 +1,4 @@
+import csv
 import random
 
 import numpy as np
@@ -153,3 +154,9 @@ def test_long_proteins_are_not_aligned_on_hits_of_chance(monkeypatch):
     monkeypatch.setattr(Comparer, "evidence", counting)
     assert groups([text for seed in range(300) for text in family(seed, 2, 900, 0.1)]) == runs(*[2] * 300)
     assert sum(aligned) < 100
+
+
+def test_a_typical_member_stands_for_a_family(cluseq, samples):
+    done = cluseq("cluster", samples / "proteins.fasta", "--summary", "-", "-o", "members.tsv")
+    rows = csv.DictReader(done.stdout.splitlines(), delimiter="\t")
+    assert max(float(row["identity"]) for row in rows if "RuBisCO" in row["name"]) > 0.6

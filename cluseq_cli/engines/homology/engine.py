@@ -60,7 +60,7 @@ class Homology(Engine):
             closeness = LEAST_CLOSENESS * _SELF_EVIDENCE
             rule = replace(rule, demand=rule.demand._replace(per_letter=closeness, domain_length=0))
         model = job.capped(self.filled(self.blank_model(job, kin, rule), kin, seeds, seeds))
-        return Found(model, _scored(model, job, kin, labels), levels.all(job.settings))
+        return Found(model, _scored(model, job, kin, labels), levels.all(job.settings), kin.typicality)
 
     def admit(self, job: Job, model: Model) -> Clustering:
         """A group of orthologues takes no paralogue, and only the rest of its genome shows a gene to be one.

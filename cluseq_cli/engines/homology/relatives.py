@@ -33,6 +33,12 @@ class Relatives:
         """One alignment with this much is no luck, among so many seeds."""
         return self.stage.demand.floor + self.stage.demand.pair + math.log(max(len(self.seeds), 1))
 
+    @property
+    def typicality(self) -> np.ndarray:
+        """For each whole sequence of the corpus, how many are much like it. Odd members can score higher."""
+        is_whole = self.part_of == np.arange(len(self.part_of))
+        return (np.bincount(self.seed_of)[self.seed_of] * is_whole)[:: self.strands]
+
     @cached_property
     def merging(self) -> Merging:
         return self._merged(np.arange(len(self.seeds)), self.stage)
