@@ -1,11 +1,11 @@
 import json
 
+import kernel_lists
 import pytest
 
 from cluseq_cli.runtime import first_run
 from cluseq_cli.runtime.interpreters import in_new_interpreter
 from cluseq_cli.runtime.workers import Workers
-from tests import kernel_lists
 
 LISTS = json.loads(first_run.LISTS.read_bytes())
 
