@@ -13,6 +13,7 @@ from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.core.settings import Settings
 from cluseq_cli.core.wording import counted
 from cluseq_cli.engines.composition.engine import Composition
+from cluseq_cli.engines.dna.assemblies import is_large_assembly
 from cluseq_cli.engines.dna.copies import originals
 from cluseq_cli.engines.dna.groups import DISTANCES, WIDEST, Groups
 from cluseq_cli.engines.dna.rule import BY_ALIGNMENT, BY_COMPOSITION, BY_DISTANCE, Rule, parts_of
@@ -57,7 +58,12 @@ class Dna(Engine):
         return self.composition if job.settings.by == "composition" or has_only_bins else self
 
     def find(self, job: Job) -> Found:
-        survey, settings = self._survey(job), job.settings
+        settings = job.settings
+        if not (job.earlier or settings.by or settings.levels) and is_large_assembly(job, self.relatives):
+            binned = self.composition.find(job)
+            if len(binned.model.names) > 1:
+                return _only_bins(binned, job)
+        survey = self._survey(job)
         groups = survey.groups
         wants_bins = (
             BY_COMPOSITION in parts_of(job.earlier) if job.earlier else _says_little(groups, settings)
@@ -66,10 +72,7 @@ class Dna(Engine):
         if bins and settings.levels:
             raise CluseqError("few records have relatives, and bins have no --levels; see --by alignment")
         if bins and not job.earlier and (settings.clusters or not groups.are_genes.any()):
-            log.info(
-                "few records have relatives: %s by composition", counted(len(bins[1].model.names), "bin")
-            )
-            return _large_enough(bins[1], job)
+            return _only_bins(bins[1], job)
         labels = groups.chosen(settings)
         if bins:
             labels = without_gaps(np.where(groups.are_genes[groups.family], labels, UNCLUSTERED))
@@ -186,6 +189,11 @@ def _with_bins(found: Found, rest: np.ndarray, bins: Found) -> Found:
         model=replace(model, rule=rule),
         members=replace(found.members, names=model.names).with_rows(binned),
     )
+
+
+def _only_bins(bins: Found, job: Job) -> Found:
+    log.info("few records have relatives: %s by composition", counted(len(bins.model.names), "bin"))
+    return _large_enough(bins, job)
 
 
 def _large_enough(found: Found, job: Job) -> Found:

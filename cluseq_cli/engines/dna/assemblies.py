@@ -1,0 +1,36 @@
+"""Know a large assembly at a glance, as the search for relatives takes some 50 bytes for each base."""
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.core.ragged import offsets_of, spans
+from cluseq_cli.engines.engine import Job
+from cluseq_cli.engines.homology.comparer import Comparer
+from cluseq_cli.engines.homology.engine import Homology
+from cluseq_cli.tokenizing.dna import on_strands
+
+_LARGE = 8_000_000  # bases
+_SAMPLE, _PIECE = 300, 2000  # records, and the bases of each
+_FEW_RELATED = 0.15  # of the records
+_BEYOND_CHANCE = 60  # points without gaps, even among billions of bases
+
+
+def is_large_assembly(job: Job, relatives: Homology) -> bool:
+    """Every record is searched against a sample, since a sample alone would miss its relatives."""
+    sequences, strands = job.corpus.sequences, job.tokenizer.strands
+    count = min(sequences.size, _SAMPLE)
+    is_related = job.abundances[:count] > 1
+    if len(sequences.symbols) < _LARGE or is_related.mean() >= _FEW_RELATED:
+        return False
+    lengths = np.minimum(sequences.lengths[:count], _PIECE)
+    middles = sequences.offsets[:count] + (sequences.lengths[:count] - lengths) // 2
+    sample = on_strands(Sequences(spans(sequences.symbols, middles, lengths), offsets_of(lengths)), strands)
+    comparer = Comparer(relatives.residues, job.workers)
+    index = comparer.index(sample, relatives.placing._replace(stride=4, least_score=_BEYOND_CHANCE))
+    owners = np.arange(sample.size) // strands
+    for queries in np.split(np.arange(sequences.size), [count]):  # amplicons show at once
+        hits = comparer.hits(index, sequences, queries, (queries, owners))
+        is_related[owners[hits.representative]] = True
+        if max(is_related.mean(), len(np.unique(hits.query)) / max(len(queries), count)) >= _FEW_RELATED:
+            return False
+    return True
