@@ -11,8 +11,8 @@ from cluseq_cli.tokenizing.dna import on_strands
 
 _LARGE = 8_000_000  # bases
 _SAMPLE, _PIECE = 300, 2000  # records, and the bases of each
-_FEW_RELATED = 0.15  # of the records
-_BEYOND_CHANCE = 60  # points without gaps, even among billions of bases
+_FEW_RELATED = 0.2  # of the records
+_BEYOND_REPEATS = 100  # points without gaps; a quarter of real contigs share some shorter stretch
 
 
 def is_large_assembly(job: Job, relatives: Homology) -> bool:
@@ -26,7 +26,7 @@ def is_large_assembly(job: Job, relatives: Homology) -> bool:
     middles = sequences.offsets[:count] + (sequences.lengths[:count] - lengths) // 2
     sample = on_strands(Sequences(spans(sequences.symbols, middles, lengths), offsets_of(lengths)), strands)
     comparer = Comparer(relatives.residues, job.workers)
-    index = comparer.index(sample, relatives.placing._replace(stride=4, least_score=_BEYOND_CHANCE))
+    index = comparer.index(sample, relatives.placing._replace(stride=4, least_score=_BEYOND_REPEATS))
     owners = np.arange(sample.size) // strands
     for queries in np.split(np.arange(sequences.size), [count]):  # amplicons show at once
         hits = comparer.hits(index, sequences, queries, (queries, owners))
