@@ -293,7 +293,7 @@ COMMANDS = [
             "cluster life courses": "cluster @lives-{}.csv",
             "cluster --values": "cluster @log-{}.log --values",
             "cluster a log in CSV": "cluster @export-{}.csv",
-            "cluster --tokens words": "cluster @documents-{}-25.jsonl --tokens words",
+            "cluster --preset words": "cluster @documents-{}-25.jsonl --preset words",
             "build-pst": f"build-pst {PROTEINS} --labels {{}}.tsv -o built",
             "score": f"score {{}}.pst {PROTEINS}",
             "score --all": f"score {{}}.pst {PROTEINS} --all",
