@@ -54,9 +54,10 @@ def described(kind: Any) -> Any:
     """Spell a numba type in JSON: a number, an array as "int64 2 C", a tuple as its class and its items."""
     if isinstance(kind, types.Array):
         return f"{kind.dtype} {kind.ndim} {kind.layout}{'' if kind.mutable else ' readonly'}"
-    if type(kind).__name__.endswith("Tuple"):
+    if isinstance(kind, types.BaseTuple):
+        items: Any = kind  # numba's stubs do not say that it iterates
         made_by = getattr(kind, "instance_class", tuple)
-        return [f"{made_by.__module__}:{made_by.__qualname__}", *map(described, kind)]
+        return [f"{made_by.__module__}:{made_by.__qualname__}", *map(described, items)]
     return str(kind)
 
 

@@ -23,9 +23,8 @@ def containers(sequences: Sequences, comparer: Comparer, search: Search) -> tupl
     inside = hits.score >= _CONTAINED * comparer.self_scores(sequences)[hits.query]
     container = everyone.copy()
     container[hits.query[inside]] = hits.representative[inside]
-    return _outermost(np.where(lengths >= _CONTAINED * lengths[container], container, everyone)), _outermost(
-        container
-    )
+    near_copy = np.where(lengths >= _CONTAINED * lengths[container], container, everyone)
+    return _outermost(near_copy), _outermost(container)
 
 
 def _outermost(container: np.ndarray) -> np.ndarray:

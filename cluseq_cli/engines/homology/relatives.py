@@ -57,9 +57,8 @@ class Relatives:
         _, firsts, family = np.unique(self._family_of_seed, return_index=True, return_inverse=True)
         merges = Hierarchy.stacked(self._merged(firsts[family], stage).merges)
         merges = merges.over(self.seeds // self.strands, self.masked.size // self.strands)
-        return merges.without_repeats(
-            np.unique(self.families, return_inverse=True)[1]
-        )  # as of the other strands
+        # The other strands repeat each merge.
+        return merges.without_repeats(np.unique(self.families, return_inverse=True)[1])
 
     def _merged(self, labels: np.ndarray, stage: Stage) -> Merging:
         weights, whole_lengths = np.bincount(self.seed_of), self.masked.lengths[self.part_of[self.seeds]]
@@ -90,10 +89,11 @@ class Relatives:
         stray, other = stray[is_lone[stray]], other[is_lone[stray]]
         evidence = merging.linkage.evidence(stray, other, np.full(len(stray), np.inf))
         order = np.lexsort((other, -evidence, stray))
-        lengths = merging.linkage.seeds.lengths
-        needed = self.stage.demand.by_length(np.minimum(lengths[stray], lengths[other]))
-        needed = np.maximum(needed * (not self.stage.spares_lone), self.sure_evidence)
-        joins = order[(rank_in_run(stray[order]) == 0) & (evidence > needed)[order]]
+        is_sure = evidence > self.sure_evidence
+        if not self.stage.spares_lone:
+            lengths = merging.linkage.seeds.lengths
+            is_sure &= evidence > self.stage.demand.by_length(np.minimum(lengths[stray], lengths[other]))
+        joins = order[(rank_in_run(stray[order]) == 0) & is_sure[order]]
         return connected(
             count, np.append(np.arange(count), stray[joins]), np.append(merging.labels, other[joins])
         )
