@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluseq_cli.hierarchy.roots import root_of
 from cluseq_cli.hierarchy.tree import Hierarchy
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import set_bits
@@ -33,14 +34,6 @@ def link(graph: Graph, masses: np.ndarray, least: float = 0.0, marks: np.ndarray
     made = _link(edges, masses.astype(np.float64), float(least), marks, rows, strength)
     order = np.argsort(-strength[:made], kind="stable")
     return Hierarchy(count, ends[rows[order] ^ 1], ends[rows[order]], strength[order])
-
-
-@inner
-def _root(parent: np.ndarray, leaf: int) -> int:
-    while parent[leaf] != leaf:
-        parent[leaf] = parent[parent[leaf]]
-        leaf = parent[leaf]
-    return leaf
 
 
 @inner
@@ -85,12 +78,12 @@ def _link(
         following[row], head[owner], heaviest[row], peak[row] = head[owner], row, row, weight[row]
     made = 0
     for start in range(count):
-        depth, chain[0] = 0, _root(parent, start)
+        depth, chain[0] = 0, root_of(parent, start)
         while depth >= 0:
             here, before = chain[depth], chain[depth - 1] if depth else -1
             row, last = head[here], -1
             while row >= 0:
-                other = _root(parent, ends[row])
+                other = root_of(parent, ends[row])
                 if other != here and held[other] < 0:
                     held[other], last = row, row
                 else:
@@ -107,7 +100,7 @@ def _link(
             tail[here], row = last, head[here]
             best, best_row, best_strength = -1, -1, least
             while row >= 0:
-                other = _root(parent, ends[row])
+                other = root_of(parent, ends[row])
                 held[other], strength = -1, weight[row] / (mass[here] * mass[other])
                 # Sums from the two sides round differently, so the way back gets the benefit of the doubt.
                 strength *= 1 + 1e-9 * (other == before)

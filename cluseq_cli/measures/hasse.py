@@ -12,6 +12,7 @@ import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.settings import Settings
+from cluseq_cli.hierarchy.roots import root_of
 from cluseq_cli.measures.table import Comparer, Tile
 from cluseq_cli.runtime.kernels import inner, kernel
 
@@ -141,14 +142,6 @@ def _count_below(rising: np.ndarray, bound: int) -> int:
     return low
 
 
-@inner
-def _root(parents: np.ndarray, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 @kernel
 def _span(referring: np.ndarray, referred: _Referred, nodes: np.ndarray, edges: np.ndarray) -> int:
     """Write the diagram's edges as rows in the form of `Edge`, and return their number."""
@@ -176,7 +169,7 @@ def _span(referring: np.ndarray, referred: _Referred, nodes: np.ndarray, edges: 
                 memory[slot, 0], memory[slot, 1] = cell, shortest_distance(earlier, later)
             if memory[slot, 1] == NEVER:
                 continue
-            one, other = _root(parents, node), _root(parents, node + step)
+            one, other = root_of(parents, node), root_of(parents, node + step)
             parents[one] = parents[other] = parents[node] = parents[node + step] = min(one, other)
             edges[taken, 0], edges[taken, 1] = places[node], places[node + step]
             edges[taken, 2], edges[taken, 3] = step, abs(places[node + step] - places[node] - memory[slot, 1])
