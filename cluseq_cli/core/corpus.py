@@ -29,6 +29,9 @@ class Sequences(NamedTuple):
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    def lengths_of(self, indices: np.ndarray) -> np.ndarray:
+        return self.offsets[indices + 1] - self.offsets[indices]
+
     def at(self, index: int) -> np.ndarray:
         return self.symbols[self.offsets[index] : self.offsets[index + 1]]
 
@@ -43,7 +46,7 @@ class Sequences(NamedTuple):
         )
 
     def take(self, indices: np.ndarray) -> "Sequences":
-        lengths = self.offsets[indices + 1] - self.offsets[indices]
+        lengths = self.lengths_of(indices)
         return Sequences(spans(self.symbols, self.offsets[indices], lengths), offsets_of(lengths))
 
 

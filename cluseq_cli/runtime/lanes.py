@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
+HALF = LANES // 2
 WORD_LANES = 8  # of 64-bit words: one cache line
 _INDEX = ir.IntType(32)
 
@@ -104,6 +105,18 @@ def shifted(typing: Any, vector: Any, distance: Any, filling: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _shuffle(builder, arguments[0], arguments[2], [lane % (2 * LANES) for lane in lanes])
+
+    return vector(vector, distance, vector), generate
+
+
+@_operation
+def shifted_in_halves(typing: Any, vector: Any, distance: Any, filling: Any) -> Any:
+    """Move the lanes of each half up by a constant `distance`. For bytes that is one instruction."""
+    up = distance.literal_value
+    lanes = [lane - up if lane % HALF >= up else LANES + HALF + lane - up for lane in range(LANES)]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _shuffle(builder, arguments[0], arguments[2], lanes)
 
     return vector(vector, distance, vector), generate
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.seqsearch.both_ways import FULL, align_both_ways
 from cluseq_cli.seqsearch.smith_waterman import Scoring, align, prepare
 
 MOST_CELLS = 2_000_000_000  # past this, only the start of the shorter sequence is aligned with the longer
@@ -24,11 +26,11 @@ class Statistics(NamedTuple):
     k: float
     bias_curve: float
     reverse_null: bool
-    odds: np.ndarray  # exp(lambda * score) for each two known letters, with the ungapped lambda
-    slopes: np.ndarray  # and the derivative of that by ln(lambda)
+    # A row for each known letter: exp(lambda * score) with each other, at the ungapped lambda, and then the
+    # derivatives of those by ln(lambda).
+    odds: np.ndarray
 
 
-@kernel
 def minus_log_e_values(
     scoring: Scoring,
     statistics: Statistics,
@@ -39,35 +41,72 @@ def minus_log_e_values(
     batch: tuple[int, int],
 ) -> np.ndarray:
     """A pair is its two sequences, and the score of its banded alignment, or -1 for Smith-Waterman's."""
-    found = np.empty(batch[1] - batch[0])
-    counts = np.empty((2, len(statistics.odds) + 1), np.int64)
-    for row in range(len(found)):
-        first, second, banded = pairs[batch[0] + row, 0], pairs[batch[0] + row, 1], pairs[batch[0] + row, 2]
-        query = firsts.symbols[firsts.offsets[first] : firsts.offsets[first + 1]]
-        target = seconds.symbols[seconds.offsets[second] : seconds.offsets[second + 1]]
-        if len(query) < len(target):
-            query, target = target, query
-        if len(query) > _LONGEST_QUERY and banded < 0:
-            query, target = target[: max(MOST_CELLS // len(query), _LEAST_PIECE)], query
-        log_space = np.log(max(statistics.k * len(query) * len(target), 1.0))
-        bias = _composition_bias(statistics, query, target, counts)
-        lambda_ = statistics.lambda_ * max(1 - bias - statistics.bias_curve * bias**2, 0.5)
-        if banded >= 0:
-            found[row] = min(lambda_ * banded - log_space, enough[batch[0] + row] + lambda_)
-            continue
-        enough_score = np.int64(min((enough[batch[0] + row] + log_space) / lambda_, _HIGHEST_SCORE))
-        profile = prepare(scoring, query)
-        score, end = align(scoring, profile, target, np.int64(1), enough_score)
-        found[row] = lambda_ * score - log_space
-        if found[row] > 0 and statistics.reverse_null:
-            backwards = align(scoring, profile, target[:end], np.int64(-1), enough_score)[0]
-            found[row] -= max(lambda_ * backwards - log_space, 0.0)
-    return found
+    pairs, enough = pairs[slice(*batch)], enough[slice(*batch)]
+    symbols, offsets, cells, bias = _laid_out(statistics.odds, firsts, seconds, pairs)
+    log_space, banded = np.log(np.maximum(statistics.k * cells, 1.0)), pairs[:, 2]
+    lambda_ = statistics.lambda_ * np.maximum(1 - bias - statistics.bias_curve * bias**2, 0.5)
+    limits = np.minimum((enough + log_space) / lambda_, _HIGHEST_SCORE).astype(np.int64)
+    laid_out, scores = Sequences(symbols, offsets), np.full((len(pairs), 2), FULL)
+    if statistics.reverse_null:
+        scores = align_both_ways(scoring, laid_out, limits)
+    _align_overflowed(scoring, laid_out, limits, statistics.reverse_null, scores)
+    found, null = lambda_ * scores.T - log_space
+    found -= np.maximum(null, 0) * (found > 0) * statistics.reverse_null
+    return np.where(banded < 0, found, np.minimum(lambda_ * banded - log_space, enough + lambda_))
+
+
+@kernel
+def _laid_out(
+    odds: np.ndarray, firsts: Sequences, seconds: Sequences, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the queries and targets in turns, with each pair's cells and bias. A banded pair is left empty."""
+    (firsts, seconds), size = borrowed((firsts, seconds)), 0
+    for row in range(len(pairs)):
+        query, target = _query_and_target(firsts, seconds, pairs[row])
+        size += (len(query) + len(target)) * (pairs[row, 2] < 0)
+    symbols, offsets = np.empty(size, np.uint8), np.zeros(2 * len(pairs) + 1, np.int64)
+    cells, bias = np.empty(len(pairs)), np.empty(len(pairs))
+    counts, sums = np.empty((2, len(odds) + 1), np.int32), np.empty(odds.shape[1])
+    for row in range(len(pairs)):
+        query, target = _query_and_target(firsts, seconds, pairs[row])
+        cells[row], bias[row] = len(query) * len(target), _composition_bias(odds, query, target, counts, sums)
+        for side, sequence in enumerate((query, target)):
+            start, length = offsets[2 * row + side], len(sequence) * (pairs[row, 2] < 0)
+            for at in range(length):
+                symbols[np.uint64(start + at)] = sequence[at]
+            offsets[2 * row + side + 1] = start + length
+    return symbols, offsets, cells, bias
+
+
+@inner
+def _query_and_target(
+    firsts: Sequences, seconds: Sequences, pair: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    query = firsts.symbols[firsts.offsets[pair[0]] : firsts.offsets[pair[0] + 1]]
+    target = seconds.symbols[seconds.offsets[pair[1]] : seconds.offsets[pair[1] + 1]]
+    if len(query) < len(target):
+        query, target = target, query
+    if len(query) > _LONGEST_QUERY and pair[2] < 0:
+        return target[: max(MOST_CELLS // len(query), _LEAST_PIECE)], query
+    return query, target
+
+
+@kernel
+def _align_overflowed(
+    scoring: Scoring, pairs: Sequences, enough: np.ndarray, backwards: bool, scores: np.ndarray
+) -> None:
+    symbols, offsets = pairs
+    for row in range(len(scores)):
+        if scores[row, 0] == FULL or scores[row, 1] > min(enough[row], FULL - 1):
+            profile = prepare(scoring, symbols[offsets[2 * row] : offsets[2 * row + 1]])
+            target = symbols[offsets[2 * row + 1] : offsets[2 * row + 2]]
+            scores[row, 0], end = align(scoring, profile, target, np.int64(1), enough[row])
+            scores[row, 1] = align(scoring, profile, target[: end * backwards], np.int64(-1), enough[row])[0]
 
 
 @inner
 def _composition_bias(
-    statistics: Statistics, one: np.ndarray, other: np.ndarray, counts: np.ndarray
+    odds: np.ndarray, one: np.ndarray, other: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> float:
     """Return the share by which these two compositions lower lambda, from one step of Newton's method."""
     for symbol in range(counts.shape[1]):
@@ -76,12 +115,15 @@ def _composition_bias(
         counts[0, symbol] += 1
     for symbol in other:
         counts[1, symbol] += 1
-    mean = slope = 0.0
-    for first in range(len(statistics.odds)):
-        row_mean = row_slope = 0.0
-        for second in range(len(statistics.odds)):
-            row_mean += statistics.odds[first, second] * counts[1, second + 1]
-            row_slope += statistics.slopes[first, second] * counts[1, second + 1]
-        mean, slope = mean + counts[0, first + 1] * row_mean, slope + counts[0, first + 1] * row_slope
+    letters, mean, slope = len(odds), 0.0, 0.0
+    for column in range(len(sums)):
+        sums[column] = 0.0
+    for second in range(letters):
+        count = counts[1, second + 1]
+        for column in range(len(sums)):
+            sums[column] += odds[second, column] * count
+    for first in range(letters):
+        mean += counts[0, first + 1] * sums[first]
+        slope += counts[0, first + 1] * sums[letters + first]
     pairs = (len(one) - counts[0, UNKNOWN]) * (len(other) - counts[1, UNKNOWN])
     return np.log(mean / pairs) * mean / slope if mean > pairs and slope > 0 else 0.0

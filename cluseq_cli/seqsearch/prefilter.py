@@ -10,7 +10,9 @@ import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import prefetch
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.kmer_index import (
     BUCKET,
@@ -91,7 +93,7 @@ def _thinning(lengths: np.ndarray, prefilter: Prefilter) -> np.ndarray:
 
 @kernel
 def _entries(code: KmerCode, targets: Sequences, strides: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
-    symbols, offsets = targets
+    code, (symbols, offsets) = borrowed((code, targets))
     entries, count = np.empty((offsets[batch[1]] - offsets[batch[0]], 3), np.uint64), 0
     for target in range(batch[0], batch[1]):
         positions, buckets, flanks = kmers_of(
@@ -134,7 +136,9 @@ def _search(
     subgroups: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
-    index, (symbols, offsets), prefilter, matrix = database
+    (index, (symbols, offsets), prefilter, matrix), sequences, groups = borrowed(
+        (database, sequences, groups)
+    )
     hits, total = np.empty(((batch[1] - batch[0]) * prefilter.hits, 3), np.int64), 0
     tally_of = np.zeros(len(groups), np.int32)
     for row in range(batch[0], batch[1]):
@@ -144,7 +148,13 @@ def _search(
             tallies = _tally(
                 index, query, stride * thinning[row], prefilter, groups, query_groups[row], tally_of
             )
-            for votes, _, place, at in _shortlist(tallies, prefilter.shortlist):
+            listed = _shortlist(tallies, prefilter.shortlist)
+            for rank in range(len(listed)):
+                start = offsets[listed[rank, 2] >> 32] + (listed[rank, 2] & 0xFFFFFFFF)
+                for step in (-48, 0, 48):
+                    prefetch(symbols, start + step)
+            for rank in range(len(listed)):
+                votes, place, at = listed[rank, 0], listed[rank, 2], listed[rank, 3]
                 target, diagonal = place >> 32, (place & 0xFFFFFFFF) - at
                 other, reach = symbols[offsets[target] : offsets[target + 1]], prefilter.reach
                 score = best_segment(matrix, query, other, diagonal, at - reach, at + reach)[0]

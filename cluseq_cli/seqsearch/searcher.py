@@ -18,7 +18,7 @@ from cluseq_cli.seqsearch.pairwise import align_pairs
 from cluseq_cli.seqsearch.prefilter import Database, Hits, Prefilter, find_hits, index_targets
 from cluseq_cli.seqsearch.smith_waterman import Scoring, align, prepare, scoring
 
-_BATCH_CELLS = 1.5e7
+_BATCH_CELLS, _BATCHES = (1.5e7, 4e8), 8  # a batch's least and greatest cost, and how many are wanted
 _COLUMN_OVERHEAD = 100  # cells
 
 
@@ -94,14 +94,16 @@ class Searcher:
         enough: np.ndarray | float,
     ) -> np.ndarray:
         """Align chosen sequences pair by pair, and return -ln(E-value). An alignment stops past `enough`."""
-        rows, columns = first[0].lengths[first[1]], second[0].lengths[second[1]]
+        rows, columns = first[0].lengths_of(first[1]), second[0].lengths_of(second[1])
         cells = np.minimum((rows + _COLUMN_OVERHEAD) * columns, MOST_CELLS)
         scores, long = np.full(len(rows), -1), np.minimum(rows, columns) >= self.system.banded_length
-        sides = (first[0], first[1][long]), (second[0], second[1][long])
-        scores[long], cells[long] = align_pairs(self.scoring, *sides, self.workers).score, columns[long]
+        if long.any():
+            sides = (first[0], first[1][long]), (second[0], second[1][long])
+            scores[long], cells[long] = align_pairs(self.scoring, *sides, self.workers).score, columns[long]
         pairs, limits = np.column_stack((first[1], second[1], scores)), np.full(len(rows), enough, float)
         shared = self.scoring, self._statistics, first[0], second[0], pairs, limits
-        found = self.workers.map(minus_log_e_values, shared, batches_by_cost(cells, _BATCH_CELLS), "aligning")
+        budget = np.clip(cells.sum() / (_BATCHES * self.workers.threads), *_BATCH_CELLS)
+        found = self.workers.map(minus_log_e_values, shared, batches_by_cost(cells, budget), "aligning")
         return np.concatenate([np.empty(0), *found])
 
     def span(self, query: np.ndarray, target: np.ndarray) -> int:
@@ -116,10 +118,8 @@ class Searcher:
     @cached_property
     def _statistics(self) -> Statistics:
         system, log_odds = self.system, self.system.ungapped_lambda * self.substitution[1:, 1:]
-        odds = np.exp(log_odds)
-        return Statistics(
-            system.lambda_, system.k, system.bias_curve, system.reverse_null, odds, log_odds * odds
-        )
+        odds = np.vstack((np.exp(log_odds), log_odds * np.exp(log_odds))).T.copy()
+        return Statistics(system.lambda_, system.k, system.bias_curve, system.reverse_null, odds)
 
 
 @kernel

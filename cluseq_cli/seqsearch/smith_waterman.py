@@ -28,7 +28,7 @@ from cluseq_cli.runtime.lanes import (
     widened,
 )
 
-_PADDING = LANES - 1  # the symbol beyond a query's end, in a matrix
+PADDING = LANES - 1  # the symbol beyond a query's end, in a matrix
 _VECTOR_BYTES = 64
 
 
@@ -97,7 +97,7 @@ def prepare(rules: Scoring, sequence: np.ndarray) -> tuple[np.ndarray, int, int]
         _stripe(sequence, vectors, -1, tables[2 * row :])
         return tables, row, len(sequence)
     small = np.empty(row + len(matrix), np.int8)  # without AVX-512, only bytes are quick to look up
-    _stripe(sequence, vectors, _PADDING, small)
+    _stripe(sequence, vectors, PADDING, small)
     for at in range(0, len(matrix), LANES):
         store(small, row + at, narrowed(load(matrix, at)))
     for symbol in range(symbol_count):
