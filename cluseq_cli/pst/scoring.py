@@ -7,6 +7,7 @@ from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import Tree, add_grams, predict, spare_tree, write_grams
+from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.runtime.workers import Workers
 
@@ -80,7 +81,7 @@ def score_pairs(
     """Return the log similarity and the best segment of each (sequence, tree) pair."""
     order, offsets = group(pairs.tree, forest.size)
     chosen = pairs.sequence[order]
-    costs = np.diff(offsets_of(sequences.lengths[chosen] + 1)[offsets])
+    costs = np.diff(offsets_of(sequences.lengths_of(chosen) + 1)[offsets])
     batches = batches_by_cost(costs + np.diff(forest.offsets) * (costs > 0), _BATCH_SYMBOLS)
     results = workers.map(_score_batch, (forest, estimator, sequences, chosen, offsets), batches, "scoring")
     scores, segments = np.empty(len(order)), np.empty((len(order), 2), np.int64)
@@ -115,6 +116,7 @@ def _score_trees(
     stop: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill one table with each tree in turn, so that it serves any number of them."""
+    tree, forest, estimator, sequences = borrowed((tree, forest, estimator, sequences))
     count = offsets[stop] - offsets[first]
     scores, segments = np.empty(count, np.float64), np.empty((count, 2), np.int64)
     for number in range(first, stop):

@@ -10,6 +10,7 @@ from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.runtime.kernels import inner, kernel
 
 _DIRECT_BITS = 21  # grams of up to this many bits index the counts directly
+_BLOCK = 512  # grams that are predicted together
 FREE = -1
 _spare = threading.local()
 
@@ -96,22 +97,36 @@ def add_grams(tree: Tree, estimator: Estimator, grams: np.ndarray, counts: np.nd
 @kernel
 def predict(tree: Tree, estimator: Estimator, grams: np.ndarray, probabilities: np.ndarray) -> None:
     """Write the probability of each gram's symbol after its context."""
-    keys, counts, masks, smoothing = tree.keys, tree.counts, estimator.masks, estimator.smoothing
-    background, floor = estimator.background, estimator.floor
-    node_bits, tree_share = ~masks[0], np.float32(estimator.tree_share)
-    for index in range(len(grams)):
-        gram = grams[index]
-        symbol = np.uint64(gram & masks[0])
-        probability = background[symbol]
-        needed = 1.0  # the root is used from its first count
+    keys, counts, masks, background = tree.keys, tree.counts, estimator.masks, estimator.background
+    totals, seen = np.empty(_BLOCK, np.int32), np.empty(_BLOCK, np.int32)
+    for start in range(0, len(grams), _BLOCK):
+        block, found = grams[start : start + _BLOCK], probabilities[start : start + _BLOCK]
+        for at in range(len(block)):
+            found[at] = background[np.uint64(block[at] & masks[0])]
+        # A depth at a time and without branches, so that the reads overlap and the sums become vector code.
         for depth in range(len(masks)):
-            key = gram & masks[depth]
-            total = counts[slot_of(keys, key & node_bits)]
-            if total < needed:
+            shorter, needed = (
+                (masks[depth - 1], np.int32(estimator.significance)) if depth else (-1, np.int32(1))
+            )
+            mask, node_mask, weight, used = (
+                masks[depth],
+                masks[depth] & ~masks[0],
+                estimator.smoothing[depth],
+                False,
+            )
+            for at in range(len(block)):
+                totals[at], seen[at] = (
+                    counts[slot_of(keys, block[at] & node_mask)],
+                    counts[slot_of(keys, block[at] & mask)],
+                )
+            for at in range(len(block)):
+                is_used = (block[at] > shorter) & (totals[at] >= needed)
+                smoothed = (np.float32(seen[at]) + weight * found[at]) / (np.float32(totals[at]) + weight)
+                found[at], used = smoothed if is_used else found[at], used | is_used
+            if not used:
                 break
-            seen, weight = np.float32(counts[slot_of(keys, key)]), smoothing[depth]
-            probability = (seen + weight * probability) / (np.float32(total) + weight)
-            if key == gram:
-                break
-            needed = estimator.significance
-        probabilities[index] = tree_share * probability + floor[symbol]
+        for at in range(len(block)):
+            found[at] = (
+                np.float32(estimator.tree_share) * found[at]
+                + estimator.floor[np.uint64(block[at] & masks[0])]
+            )

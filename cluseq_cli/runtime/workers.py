@@ -5,8 +5,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+if TYPE_CHECKING:
+    import numpy as np
+
+_BATCHES_EACH = 12
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, batches finished, batches in all
 
@@ -41,6 +45,12 @@ class Workers:
             if self._progress:
                 self._progress(doing, finished, len(batches))
             yield result
+
+    def batches(self, costs: "np.ndarray", least: float, most: float) -> list[tuple[int, int]]:
+        """Cut work whose results do not depend on the cuts: into a few batches for each thread, if they pay."""
+        from cluseq_cli.core.ragged import batches_by_cost
+
+        return batches_by_cost(costs, min(max(costs.sum() / (_BATCHES_EACH * self.threads), least), most))
 
     def map_nearby(
         self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]

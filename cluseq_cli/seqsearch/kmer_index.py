@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluseq_cli.runtime.kernels import kernel
+from cluseq_cli.core.hashing import GOLDEN
+from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import (
     WORD_LANES,
     equal_nibbles,
@@ -17,9 +18,12 @@ from cluseq_cli.runtime.lanes import (
     prefetch,
 )
 from cluseq_cli.runtime.workers import Workers
-from cluseq_cli.seqsearch.kmers import KmerCode, known_letters
+from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode, known_letters
 
-BUCKET, FLANKS, PLACE = range(3)  # the columns of a batch of entries
+FIRST, SIZE, LEAST = range(
+    3
+)  # of a k-mer's span: the entries to read, and how many flanking letters must agree
+ENTRY, KMER, TALLY = range(3)  # of a match; the targets' tallies are numbered as they first come
 _MOST_PARTS = 8
 _FITS_32_BITS = (1 << 32) - 1
 _AHEAD = 12  # the index is larger than the caches, so memory is asked for this many steps early
@@ -56,7 +60,7 @@ def build_index(
     total = int(starts.sum(dtype=np.int64))
     starts = starts if total < _FITS_32_BITS else starts.astype(np.int64)
     np.cumsum(starts, out=starts, dtype=starts.dtype)
-    flanks, places = np.zeros(total + WORD_LANES, np.uint64), np.empty(total, np.int64)
+    flanks, places = np.zeros(total + WORD_LANES, np.uint64), np.empty(total + 1, np.int64)
     for_all(_enter, starts.copy(), starts[1:], flanks, places)
     return KmerIndex(code._replace(bucket_bits=bucket_bits), starts, flanks, places)
 
@@ -108,39 +112,81 @@ def _enter(
 
 
 @kernel
-def bucket_spans(index: KmerIndex, buckets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where the entries of each bucket start, and how many they are."""
-    firsts, sizes = np.empty(len(buckets), np.int64), np.empty(len(buckets), np.int64)
-    for kmer, bucket in enumerate(buckets):
-        firsts[kmer] = index.starts[bucket]
-        sizes[kmer] = index.starts[np.int64(bucket) + 1] - firsts[kmer]
-    return firsts, sizes
+def bucket_spans(starts: np.ndarray, kmers: np.ndarray, least: int) -> np.ndarray:
+    spans = np.empty((len(kmers), 3), np.int64)
+    for kmer in range(len(kmers)):
+        bucket = np.int64(kmers[kmer, BUCKET])
+        first = np.int64(starts[np.uint64(bucket)])
+        spans[kmer, FIRST], spans[kmer, SIZE], spans[kmer, LEAST] = (
+            first,
+            starts[np.uint64(bucket + 1)] - first,
+            least,
+        )
+    return spans
 
 
 @kernel
 def kmer_matches(
-    index: KmerIndex, flanks: np.ndarray, firsts: np.ndarray, sizes: np.ndarray, least: np.ndarray
-) -> np.ndarray:
-    """Return rows of entry and k-mer, where their flanks agree in `least[kmer]` letters or more."""
+    flanks: np.ndarray, places: np.ndarray, kmers: np.ndarray, spans: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Return a row for each entry whose flanks agree with its k-mer's, and the number of their targets."""
     total = 0
-    for size in sizes:
-        total += size
-    found, count, all_flanks = np.empty((total, 2), np.int64), 0, index.flanks
-    for kmer, size in enumerate(sizes):
-        later = min(kmer + _AHEAD, len(sizes) - 1)
-        for at in range(0, min(sizes[later], 64) + WORD_LANES, WORD_LANES):
-            prefetch(all_flanks, firsts[later] + at)
-        own, known = filled(all_flanks, flanks[kmer]), filled(all_flanks, known_letters(flanks[kmer]))
-        too_few = filled(all_flanks, least[kmer] - 1)
-        for start in range(firsts[kmer], firsts[kmer] + size, 56):  # with one bit for each entry
-            bits, width = np.uint64(0), min(firsts[kmer] + size - start, 56)
-            for at in range(0, width, WORD_LANES):
-                agreements = equal_nibbles(load(all_flanks, start + at), own, known)
-                bits |= lanes_above(agreements, too_few) << np.uint64(at)
-            bits &= (np.uint64(1) << np.uint64(width)) - np.uint64(1)
-            while bits:
-                found[count, 0], found[count, 1] = start + lowest_bit(bits), kmer
-                prefetch(index.places, found[count, 0])
-                bits &= bits - np.uint64(1)
-                count += 1
-    return found[:count]
+    for kmer in range(len(spans)):
+        total += spans[kmer, SIZE]
+    room = np.empty((total + total // WORD_LANES + len(spans) + 1, 3), np.int64)
+    matches = room[: _match(flanks, places, kmers, spans, room, room[total:])]
+    bits = 4
+    while 1 << bits < 4 * len(matches):
+        bits += 1
+    return matches, _number_targets(places, matches, np.empty(1 << bits, np.int64), bits)
+
+
+@inner
+def _match(
+    flanks: np.ndarray,
+    places: np.ndarray,
+    kmers: np.ndarray,
+    spans: np.ndarray,
+    found: np.ndarray,
+    lines: np.ndarray,
+) -> int:
+    """Each step is a loop of its own over cache lines, as a branch on a bucket's size is mostly mispredicted."""
+    kmer = read = count = kept = matches = np.uint64(0)
+    while kmer < np.uint64(len(spans)):
+        first, left = spans[kmer, FIRST] + np.int64(read), spans[kmer, SIZE] - np.int64(read)
+        prefetch(flanks, first * (left > 0))
+        prefetch(flanks, (first + WORD_LANES - 1) * (left > 0))
+        lines[count, 0], lines[count, 1], lines[count, 2] = first, kmer, (1 << min(left, WORD_LANES)) - 1
+        count, kmer = count + np.uint64(left > 0), kmer + np.uint64(left <= WORD_LANES)
+        read = (read + np.uint64(WORD_LANES)) * np.uint64(left > WORD_LANES)
+    for line in range(count):
+        first, kmer = lines[line, 0], np.uint64(lines[line, 1])
+        own, known = filled(flanks, kmers[kmer, FLANKS]), filled(flanks, known_letters(kmers[kmer, FLANKS]))
+        agreeing = equal_nibbles(load(flanks, first), own, known)
+        bits = np.int64(lanes_above(agreeing, filled(flanks, spans[kmer, LEAST] - 1))) & lines[line, 2]
+        prefetch(places, first + lowest_bit(bits) if bits else 0)
+        lines[kept, 0], lines[kept, 1], lines[kept, 2] = first, kmer, bits
+        kept += np.uint64(bits != 0)
+    for line in range(kept):
+        bits = lines[line, 2]
+        while bits:
+            found[matches, ENTRY], found[matches, KMER] = lines[line, 0] + lowest_bit(bits), lines[line, 1]
+            bits, matches = bits & bits - 1, matches + np.uint64(1)
+    return np.int64(matches)
+
+
+@inner
+def _number_targets(places: np.ndarray, matches: np.ndarray, slots: np.ndarray, bits: int) -> int:
+    """A slot of the hash table has a target in its high half, and that one's number in the low half."""
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    count = 0
+    for match in range(len(matches)):
+        target = places[np.uint64(matches[match, ENTRY])] >> 32
+        at = np.uint64(target) * GOLDEN >> np.uint64(64 - bits)
+        while (slots[at] >> 32 ^ target) > 0:  # neither free nor its own
+            at = at + np.uint64(1) & np.uint64(len(slots) - 1)
+        is_new = slots[at] < 0
+        slots[at] = slots[at] & (target << 32 | count | np.int64(is_new) - 1)
+        matches[match, TALLY], count = slots[at] & 0xFFFFFFFF, count + is_new
+    return count

@@ -13,7 +13,8 @@ from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import set_bits
 
-_FLANK = 8
+BUCKET, FLANKS, PLACE = range(3)  # the columns of a table of k-mers
+FLANK = 8  # letters on either side
 _LOW_BITS = np.uint64(0x1111111111111111)
 
 
@@ -45,40 +46,38 @@ class SpacedSeed(NamedTuple):
 
 
 @kernel
-def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the last position, bucket and flanks of about one k-mer in `stride`.
+def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int) -> np.ndarray:
+    """Return a row for about one k-mer in `stride`. Its place is that of its last letter.
 
     They are sampled by their hash, as in FracMinHash, so relatives sample the same ones.
     """
-    recent, chosen, count = packed_letters(code, sequence), np.empty(len(sequence) + 1, np.int64), 0
+    work = np.empty((2, len(sequence) + FLANK), np.uint64)
+    recent, chosen, count = work[0], work[1], np.uint64(0)
     pattern, low_half = np.uint64(code.pattern), np.uint64(0xFFFFFFFF)
-    used_below, is_used = low_half // np.uint64(stride), np.empty(len(sequence), np.bool_)
-    for at in range(len(sequence)):  # apart from the next loop, so that it becomes vector code
-        is_used[at] = (kmer_hash(recent[at], pattern) & low_half <= used_below) & is_known(
-            recent[at], pattern
-        )
+    pack_letters(code, sequence, recent)
     for at in range(len(sequence)):
-        chosen[np.uint64(count)] = at
-        count += is_used[at]
-    buckets, flanks = np.empty(count, np.uint64), np.empty(count, np.uint64)
-    for kmer in range(count):
-        buckets[kmer] = bucket_of(code, recent[np.uint64(chosen[kmer])])
-        flanks[kmer] = flanks_at(recent, chosen[kmer], code.span)
-    return chosen[:count], buckets, flanks
+        chosen[count] = at
+        count += np.uint64(kmer_hash(recent[at], pattern) & low_half <= low_half // np.uint64(stride))
+    kmers, known = np.empty((np.int64(count), 3), np.uint64), np.uint64(0)
+    for kmer in range(len(kmers)):
+        letters = recent[chosen[kmer]]
+        kmers[known, BUCKET], kmers[known, PLACE] = bucket_of(code, letters), chosen[kmer]
+        kmers[known, FLANKS] = flanks_at(recent, np.int64(chosen[kmer]), code.span)
+        known += np.uint64(is_known(letters, pattern))
+    return kmers[:known]
 
 
-@kernel
-def packed_letters(code: KmerCode, sequence: np.ndarray) -> np.ndarray:
-    """Return the last 16 letters up to each position, and up to a flank's length beyond the end."""
-    classes, recent = code.reduced_alphabet, np.empty(len(sequence) + _FLANK, np.uint64)
+@inner
+def pack_letters(code: KmerCode, sequence: np.ndarray, recent: np.ndarray) -> None:
+    """Write the last 16 letters up to each position, and up to a flank's length beyond the end."""
+    classes = code.reduced_alphabet
     letters = np.uint64(0)
     for at in range(len(sequence)):
         letters = letters << np.uint64(4) | classes[sequence[at]]
         recent[at] = letters
-    for at in range(len(sequence), len(recent)):
+    for at in range(len(sequence), len(sequence) + FLANK):
         letters <<= np.uint64(4)
         recent[at] = letters
-    return recent
 
 
 @inner
@@ -100,7 +99,7 @@ def is_known(letters: np.uint64, pattern: np.uint64) -> bool:
 @inner
 def flanks_at(recent: np.ndarray, at: int, span: int) -> np.uint64:
     before = recent[np.uint64(at - span)] if at >= span else np.uint64(0)
-    return before << np.uint64(32) | recent[np.uint64(at + _FLANK)] & np.uint64(0xFFFFFFFF)
+    return before << np.uint64(32) | recent[np.uint64(at + FLANK)] & np.uint64(0xFFFFFFFF)
 
 
 @inner

@@ -15,18 +15,19 @@ from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import prefetch
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.kmer_index import (
-    BUCKET,
-    FLANKS,
-    PLACE,
+    ENTRY,
+    KMER,
+    TALLY,
     KmerIndex,
     bucket_spans,
     build_index,
     kmer_matches,
 )
-from cluseq_cli.seqsearch.kmers import KmerCode, SpacedSeed, equal_letters, kmers_of
+from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode, SpacedSeed, equal_letters, kmers_of
 from cluseq_cli.seqsearch.ungapped import best_segment
 
-_BATCH_SYMBOLS = 50_000
+_VOTES, _BEST, _PLACE, _POSITION = range(4)  # of a tally: the last two are of its best k-mer
+_BATCH_SYMBOLS = 50_000, 1_000_000
 _BATCH_KMERS, _BATCHES_AT_ONCE = 40_000, 8
 _BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
 _VOTE_LEVELS = 256
@@ -96,12 +97,10 @@ def _entries(code: KmerCode, targets: Sequences, strides: np.ndarray, batch: tup
     code, (symbols, offsets) = borrowed((code, targets))
     entries, count = np.empty((offsets[batch[1]] - offsets[batch[0]], 3), np.uint64), 0
     for target in range(batch[0], batch[1]):
-        positions, buckets, flanks = kmers_of(
-            code, symbols[offsets[target] : offsets[target + 1]], strides[target]
-        )
-        for kmer, position in enumerate(positions):
-            entries[count, BUCKET], entries[count, FLANKS] = buckets[kmer], flanks[kmer]
-            entries[count, PLACE], count = target << 32 | position, count + 1
+        kmers = kmers_of(code, symbols[offsets[target] : offsets[target + 1]], strides[target])
+        for kmer in range(len(kmers)):
+            entries[count, BUCKET], entries[count, FLANKS] = kmers[kmer, BUCKET], kmers[kmer, FLANKS]
+            entries[count, PLACE], count = target << 32 | np.int64(kmers[kmer, PLACE]), count + 1
     return entries[:count]
 
 
@@ -118,8 +117,8 @@ def find_hits(
     `groups` numbers the queries and the targets. A query passes over its own group, and gets only the best
     hit in each of the others, or in each of their `subgroups`.
     """
-    lengths = sequences.lengths[queries]
-    batches, thinning = batches_by_cost(lengths + 1, _BATCH_SYMBOLS), _thinning(lengths, database.prefilter)
+    lengths = sequences.lengths_of(queries)
+    batches, thinning = workers.batches(lengths + 1, *_BATCH_SYMBOLS), _thinning(lengths, database.prefilter)
     shared = database, sequences, queries, thinning, *groups, groups[1] if subgroups is None else subgroups
     found = workers.map(_search, shared, batches, "searching")
     return Hits(*np.concatenate([np.empty((0, 3), np.int64), *found]).T.copy())
@@ -140,21 +139,24 @@ def _search(
         (database, sequences, groups)
     )
     hits, total = np.empty(((batch[1] - batch[0]) * prefilter.hits, 3), np.int64), 0
-    tally_of = np.zeros(len(groups), np.int32)
     for row in range(batch[0], batch[1]):
         query = sequences.symbols[sequences.offsets[queries[row]] : sequences.offsets[queries[row] + 1]]
-        best, count = hits[total:], 0
+        best, count = hits[total:], np.int64(0)
         for stride in (prefilter.first_stride, prefilter.stride):
-            tallies = _tally(
-                index, query, stride * thinning[row], prefilter, groups, query_groups[row], tally_of
-            )
-            listed = _shortlist(tallies, prefilter.shortlist)
-            for rank in range(len(listed)):
-                start = offsets[listed[rank, 2] >> 32] + (listed[rank, 2] & 0xFFFFFFFF)
-                for step in (-48, 0, 48):
+            kmers = kmers_of(index.code, query, stride * thinning[row])
+            spans = bucket_spans(index.starts, kmers, prefilter.flank_matches)
+            matches, targets = kmer_matches(index.flanks, index.places, kmers, spans)
+            tallies = np.empty((max(targets, _VOTE_LEVELS * (targets > prefilter.shortlist)), 4), np.int64)
+            _tally(index.flanks, kmers, matches, prefilter.flank_matches, tallies[:targets])
+            own, last = query_groups[row], query_groups[row] if prefilter.earlier_only else 1 << 62
+            listed = _outside(index.places, kmers, matches, groups, (own, last), tallies[:targets])
+            listed = _shortlist(tallies, listed, prefilter.shortlist)
+            for rank in range(listed):
+                start = offsets[tallies[rank, _PLACE] >> 32] + (tallies[rank, _PLACE] & 0xFFFFFFFF)
+                for step in range(-48, 49, 48):
                     prefetch(symbols, start + step)
-            for rank in range(len(listed)):
-                votes, place, at = listed[rank, 0], listed[rank, 2], listed[rank, 3]
+            for rank in range(listed):
+                votes, place, at = tallies[rank, _VOTES], tallies[rank, _PLACE], tallies[rank, _POSITION]
                 target, diagonal = place >> 32, (place & 0xFFFFFFFF) - at
                 other, reach = symbols[offsets[target] : offsets[target + 1]], prefilter.reach
                 score = best_segment(matrix, query, other, diagonal, at - reach, at + reach)[0]
@@ -167,63 +169,66 @@ def _search(
     return hits[:total]
 
 
-@kernel
+@inner
 def _tally(
-    index: KmerIndex,
-    query: np.ndarray,
-    stride: int,
-    prefilter: Prefilter,
-    groups: np.ndarray,
-    own: int,
-    tally_of: np.ndarray,
-) -> np.ndarray:
-    """Give each target a row: its votes, then the agreement, place and query position of its best k-mer.
-
-    `tally_of` is left all 0.
-    """
-    positions, buckets, flanks = kmers_of(index.code, query, stride)
-    firsts, sizes = bucket_spans(index, buckets)
-    matches = kmer_matches(index, flanks, firsts, sizes, np.full(len(sizes), prefilter.flank_matches))
-    tallies, count = np.empty((len(matches) + 1, 4), np.int64), 0
-    for match in range(len(matches)):
-        entry, kmer = matches[match, 0], matches[match, 1]
-        target = index.places[entry] >> 32
-        if groups[target] == own or (groups[target] > own and prefilter.earlier_only):
-            continue
-        if tally_of[target] == 0:
-            count += 1
-            tally_of[target], tallies[count, 0], tallies[count, 1] = count, 0, -1
-        row, agreement = tally_of[target], equal_letters(flanks[kmer], index.flanks[entry])
-        tallies[row, 0] += agreement - prefilter.flank_matches + 1
-        if agreement > tallies[row, 1]:
-            tallies[row, 1], tallies[row, 2], tallies[row, 3] = (
-                agreement,
-                index.places[entry],
-                positions[kmer],
-            )
-    for row in range(1, count + 1):
-        tally_of[tallies[row, 2] >> 32] = 0
-    return tallies[1 : count + 1]
-
-
-@kernel
-def _shortlist(tallies: np.ndarray, most: int) -> np.ndarray:
-    """Move the `most` best-voted rows to the front, and return them."""
-    if len(tallies) <= most:
-        return tallies
-    at_level = np.zeros(_VOTE_LEVELS, np.int32)
+    flanks: np.ndarray, kmers: np.ndarray, matches: np.ndarray, least: int, tallies: np.ndarray
+) -> None:
+    """A target's best match is the first of those whose flanks agree the most."""
     for row in range(len(tallies)):
-        at_level[min(tallies[row, 0], _VOTE_LEVELS - 1)] += 1
-    level, spare, kept = _VOTE_LEVELS - 1, most, 0
+        tallies[row, _VOTES], tallies[row, _BEST] = 0, -1
+    for match in range(len(matches)):
+        entry, kmer, row = (
+            np.uint64(matches[match, ENTRY]),
+            np.uint64(matches[match, KMER]),
+            np.uint64(matches[match, TALLY]),
+        )
+        agreement = equal_letters(kmers[kmer, FLANKS], flanks[entry])
+        tallies[row, _VOTES] += agreement - least + 1
+        tallies[row, _BEST] = max(tallies[row, _BEST], agreement << 32 | 0xFFFFFFFF - match)
+
+
+@inner
+def _outside(
+    places: np.ndarray,
+    kmers: np.ndarray,
+    matches: np.ndarray,
+    groups: np.ndarray,
+    barred: tuple[int, int],
+    tallies: np.ndarray,
+) -> int:
+    """Move to the front, and count, the tallies that are neither of one group nor after another."""
+    kept = np.uint64(0)
+    for row in range(len(tallies)):
+        match = np.uint64(~tallies[row, _BEST] & 0xFFFFFFFF)
+        place = places[np.uint64(matches[match, ENTRY])]
+        tallies[kept, _VOTES], tallies[kept, _PLACE] = tallies[row, _VOTES], place
+        tallies[kept, _POSITION] = kmers[np.uint64(matches[match, KMER]), PLACE]
+        group = groups[np.uint64(place >> 32)]
+        kept += np.uint64((group != barred[0]) & (group <= barred[1]))
+    return np.int64(kept)
+
+
+@inner
+def _shortlist(tallies: np.ndarray, count: int, most: int) -> int:
+    """Move the `most` best-voted rows to the front, and count them. _BEST is free to hold a histogram."""
+    if count <= most:
+        return count
+    at_level = tallies[:, _BEST]
+    for level in range(_VOTE_LEVELS):
+        at_level[level] = 0
+    for row in range(count):
+        at_level[min(tallies[row, _VOTES], _VOTE_LEVELS - 1)] += 1
+    level, spare, kept = _VOTE_LEVELS - 1, most, np.uint64(0)
     while at_level[level] < spare:
         spare -= at_level[level]
         level -= 1
-    for row in range(len(tallies)):
-        votes = tallies[row, 0]
+    for row in range(count):
+        votes = tallies[row, _VOTES]
         spare -= votes == level
-        tallies[kept, 0], tallies[kept, 2], tallies[kept, 3] = votes, tallies[row, 2], tallies[row, 3]
-        kept += votes > level or (votes == level and spare >= 0)
-    return tallies[:kept]
+        tallies[kept, _VOTES], tallies[kept, _PLACE] = votes, tallies[row, _PLACE]
+        tallies[kept, _POSITION] = tallies[row, _POSITION]
+        kept += np.uint64((votes > level) | ((votes == level) & (spare >= 0)))
+    return np.int64(kept)
 
 
 @inner

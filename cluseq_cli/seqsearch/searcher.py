@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.evalues import MOST_CELLS, Statistics, minus_log_e_values
@@ -18,7 +17,7 @@ from cluseq_cli.seqsearch.pairwise import align_pairs
 from cluseq_cli.seqsearch.prefilter import Database, Hits, Prefilter, find_hits, index_targets
 from cluseq_cli.seqsearch.smith_waterman import Scoring, align, prepare, scoring
 
-_BATCH_CELLS, _BATCHES = (1.5e7, 4e8), 8  # a batch's least and greatest cost, and how many are wanted
+_BATCH_CELLS = 1.5e7, 4e8
 _COLUMN_OVERHEAD = 100  # cells
 
 
@@ -102,8 +101,9 @@ class Searcher:
             scores[long], cells[long] = align_pairs(self.scoring, *sides, self.workers).score, columns[long]
         pairs, limits = np.column_stack((first[1], second[1], scores)), np.full(len(rows), enough, float)
         shared = self.scoring, self._statistics, first[0], second[0], pairs, limits
-        budget = np.clip(cells.sum() / (_BATCHES * self.workers.threads), *_BATCH_CELLS)
-        found = self.workers.map(minus_log_e_values, shared, batches_by_cost(cells, budget), "aligning")
+        found = self.workers.map(
+            minus_log_e_values, shared, self.workers.batches(cells, *_BATCH_CELLS), "aligning"
+        )
         return np.concatenate([np.empty(0), *found])
 
     def span(self, query: np.ndarray, target: np.ndarray) -> int:

@@ -16,8 +16,19 @@ from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import lowest_bit, set_bits
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.identity.parameters import Criterion
-from cluseq_cli.seqsearch.kmer_index import BUCKET, FLANKS, PLACE, KmerIndex, build_index
-from cluseq_cli.seqsearch.kmers import KmerCode, bucket_of, flanks_at, is_known, kmers_of, packed_letters
+from cluseq_cli.seqsearch.kmer_index import KmerIndex, build_index
+from cluseq_cli.seqsearch.kmers import (
+    BUCKET,
+    FLANK,
+    FLANKS,
+    PLACE,
+    KmerCode,
+    bucket_of,
+    flanks_at,
+    is_known,
+    kmers_of,
+    pack_letters,
+)
 from cluseq_cli.seqsearch.pairwise import other_strand
 
 _BATCH_SYMBOLS = 500_000
@@ -34,7 +45,7 @@ class Selection(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.sequences.offsets[self.indices + 1] - self.sequences.offsets[self.indices]
+        return self.sequences.lengths_of(self.indices)
 
     def part(self, rows: np.ndarray | slice) -> "Selection":
         return Selection(self.sequences, self.indices[rows])
@@ -105,14 +116,12 @@ def _sorted(code: KmerCode, entries: list[np.ndarray], workers: Workers) -> Kmer
 
 
 @kernel
-def kmers_of_query(
-    code: KmerCode, sequence: np.ndarray, stride: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def kmers_of_query(code: KmerCode, sequence: np.ndarray, stride: int) -> np.ndarray:
     """Sample its k-mers, with a lesser stride where repeats leave too few different ones."""
     while True:
         kmers, seen = kmers_of(code, sequence, stride), np.uint64(0)
-        for flanks in kmers[2]:
-            seen |= np.uint64(1) << flanks % np.uint64(61)
+        for kmer in range(len(kmers)):
+            seen |= np.uint64(1) << kmers[kmer, FLANKS] % np.uint64(61)
         if stride == 1 or set_bits(seen) >= min(len(sequence) // stride // 2, 16):
             return kmers
         stride //= 2
@@ -130,7 +139,7 @@ def _query_kmers(
         sequence = sequence_at(same_k.queries, row)
         for strand in range(criterion.strands):
             query = other_strand(sequence, criterion.complement) if strand else sequence
-            for bucket in kmers_of_query(code, query, same_k.strides[row])[1]:
+            for bucket in kmers_of_query(code, query, same_k.strides[row])[:, BUCKET]:
                 asked[count] = bucket
                 count += 1
     return asked[:count].copy()
@@ -160,7 +169,9 @@ def _entries(code: KmerCode, targets: Selection, wanted: np.ndarray, batch: tupl
         size += length_at(targets, row)
     entries, count, pattern = np.empty((size, 3), np.uint64), 0, np.uint64(code.pattern)
     for row in range(batch[0], batch[1]):
-        recent, length = packed_letters(code, sequence_at(targets, row)), length_at(targets, row)
+        length = length_at(targets, row)
+        recent = np.empty(length + FLANK, np.uint64)
+        pack_letters(code, sequence_at(targets, row), recent)
         for start in range(0, length, 64):
             passing = np.uint64(0)  # no branch waits for the filter, so its reads overlap
             for step in range(np.uint64(min(length - start, 64))):
