@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cluseq_cli.api.inputs import job_of
+from cluseq_cli.core.abundance import reads_of
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.errors import CluseqError
@@ -78,10 +80,15 @@ def cluster_texts(
     texts: Sequence[str], settings: Settings, workers: Workers, records: Records | None = None
 ) -> Families:
     """Where the texts are those of `records`, engines also see their sources and headers."""
-    job = job_of(texts, settings, workers)
-    trim_heaps()
-    if records:
-        job = replace(job, sources=records.sources, headers=records.descriptions)
+    sources, reads = (records.sources, reads_of(records.descriptions)) if records else ((), None)
+    with records.packed() if records and not records.texts else nullcontext():
+        job = replace(job_of(texts, settings, workers), sources=sources, reads=reads)
+        trim_heaps()
+        return _families(job)
+
+
+def _families(job: Job) -> Families:
+    settings, workers = job.settings, job.workers
     engine, corpus = engine_for(job), job.corpus
     if not engine.has_hierarchy and settings.levels and not settings.wants_dendrogram:
         raise CluseqError("--levels applies only to proteins, related DNA and topics")

@@ -8,6 +8,7 @@ import numpy as np
 
 from cluseq_cli.api.families import Families, engine_for
 from cluseq_cli.api.saving import are_new_to, input_digests
+from cluseq_cli.core.abundance import reads_of
 from cluseq_cli.core.clustering import UNCLUSTERED, Clustering, kept_clusters
 from cluseq_cli.core.corpus import Corpus, Sequences
 from cluseq_cli.core.errors import CluseqError
@@ -85,8 +86,8 @@ def grow_texts(
                 "the model has already taken %s%s, and does not grow by that again", place(taken[0]), more
             )
     corpus = model.tokenizer.tokenize(texts, workers=workers)
-    sources, headers = (records.sources, records.descriptions) if records else ((), ())
-    job = Job(corpus.spelt_in(model.alphabet), model.tokenizer, settings, workers, sources, headers, model)
+    sources, reads = (records.sources, reads_of(records.descriptions)) if records else ((), None)
+    job = Job(corpus.spelt_in(model.alphabet), model.tokenizer, settings, workers, sources, reads, model)
     engine = engine_for(job)
     placed = engine.admit(job, model)
     if is_new.any() and (labels := engine.admit_together(job, model)) is not None:
@@ -176,11 +177,9 @@ def _leftovers(job: Job, loners: Sequences, rest: np.ndarray) -> Job:
     corpus = corpus_of_symbols(sequences.symbols, sequences.lengths, whole.alphabet)
     if whole.flipped is not None:
         corpus = replace(corpus, flipped=np.append(np.zeros(loners.size, bool), whole.flipped[rest]))
-    sources, headers = (
-        [_EARLIER] * loners.size + [column[row] for row in rows] if column else []
-        for column in (job.sources, job.headers)
-    )
-    return replace(job, corpus=corpus, sources=sources, headers=headers)
+    sources = [_EARLIER] * loners.size + [job.sources[row] for row in rows] if job.sources else []
+    reads = None if job.reads is None else np.append(np.ones(loners.size, np.int64), job.reads[rest])
+    return replace(job, corpus=corpus, sources=sources, reads=reads)
 
 
 def _with_symbols_of(corpus: Corpus, chosen: np.ndarray, model: Model) -> Model:

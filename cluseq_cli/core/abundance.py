@@ -17,5 +17,5 @@ def are_reads(records: Records) -> bool:
 
 def reads_of(headers: Sequence[str]) -> np.ndarray:
     if not any("size=" in header for header in headers):
-        return np.ones(len(headers), np.int64)
+        return np.broadcast_to(np.int64(1), len(headers))
     return np.array([max(int(found[1]), 1) if found else 1 for found in map(SIZE.search, headers)], np.int64)

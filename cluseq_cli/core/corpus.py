@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from cluseq_cli.core.ragged import offsets_of, spans
 
 UNKNOWN = 0  # the symbol for anything masked, ambiguous or outside the alphabet
+_SYMBOLS_AT_ONCE, _RECORDS_AT_ONCE = 1 << 20, 1 << 14
 Item = TypeVar("Item", bound=Hashable)
 
 
@@ -48,6 +49,14 @@ class Sequences(NamedTuple):
     def take(self, indices: np.ndarray) -> "Sequences":
         lengths = self.lengths_of(indices)
         return Sequences(spans(self.symbols, self.offsets[indices], lengths), offsets_of(lengths))
+
+
+def unknown_places(symbols: np.ndarray) -> np.ndarray:
+    """Go by pieces, as a mask of the whole would double the memory."""
+    starts = range(0, len(symbols) + 1, _SYMBOLS_AT_ONCE)
+    return np.concatenate(
+        [at + np.flatnonzero(symbols[at : at + _SYMBOLS_AT_ONCE] == UNKNOWN) for at in starts]
+    )
 
 
 def symbol_type(alphabet: Sequence[str]) -> type[np.integer]:
@@ -87,16 +96,22 @@ class Corpus:
     @classmethod
     def from_encoded(cls, encoded: Iterable[bytes], alphabet: Sequence[str]) -> "Corpus":
         """Collect records, each given as the bytes of an array of `symbol_type(alphabet)`."""
-        seen, seen_as = distinct(encoded)
-        order = _order_by_hash(seen)
-        ordered = [seen[place] for place in order.tolist()]
-        rank = np.empty(len(ordered), np.int64)
-        rank[order] = np.arange(len(ordered))
-        symbols = np.frombuffer(bytearray().join(ordered), symbol_type(alphabet))
-        lengths = np.fromiter(map(len, ordered), np.int64, len(ordered)) // symbols.itemsize
-        sequence_of = rank[seen_as]
-        weights = np.bincount(sequence_of, minlength=len(ordered))
-        return cls(Sequences(symbols, offsets_of(lengths)), weights, sequence_of, tuple(alphabet))
+        # In batches, as an object for each record would take more memory than its symbols.
+        flat, records, total = bytearray(), iter(encoded), 0
+        hashes, lengths, seen_as = ([np.empty(0, np.int64)] for _ in range(3))
+        while (batch := distinct(islice(records, _RECORDS_AT_ONCE)))[0]:
+            flat += b"".join(batch[0])
+            hashes.append(np.fromiter(map(zlib.crc32, batch[0]), np.int64))
+            lengths.append(np.fromiter(map(len, batch[0]), np.int64))
+            seen_as.append(total + batch[1])
+            total += len(batch[0])
+        symbols = np.frombuffer(flat, symbol_type(alphabet))
+        seen = Sequences(symbols, offsets_of(np.concatenate(lengths) // symbols.itemsize))
+        firsts, rank = _ranked_by_hash(seen, np.concatenate(hashes))
+        sequence_of = rank[np.concatenate(seen_as)]
+        return cls(
+            seen.take(firsts), np.bincount(sequence_of, minlength=len(firsts)), sequence_of, tuple(alphabet)
+        )
 
 
 def distinct(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
@@ -106,11 +121,17 @@ def distinct(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
     return list(places), place_of
 
 
-def _order_by_hash(items: list[bytes]) -> np.ndarray:
-    """Sort by checksum, and the few that share one by content."""
-    hashes = np.fromiter(map(zlib.crc32, items), np.int64, len(items))
-    order = np.argsort(hashes)
+def _ranked_by_hash(sequences: Sequences, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by checksum, and those that share one by content. Return one of each content, and every rank."""
+    order, is_new = np.argsort(hashes), np.ones(len(hashes), bool)
     tied = np.flatnonzero(np.diff(hashes[order]) == 0)
     tied = np.flatnonzero(np.bincount(np.concatenate((tied, tied + 1))))
-    order[tied] = sorted(order[tied].tolist(), key=lambda place: (hashes[place], items[place]))
-    return order
+    rows, view, offsets = order[tied], sequences.symbols.data, sequences.offsets
+    parts = map(view.__getitem__, map(slice, offsets[rows].tolist(), offsets[rows + 1].tolist()))
+    contents, content = distinct(map(bytes, parts))
+    in_order = np.argsort(sorted(range(len(contents)), key=contents.__getitem__))[content]
+    again = np.lexsort((in_order, hashes[rows]))
+    order[tied], is_new[tied] = rows[again], np.diff(in_order[again], prepend=-1) != 0
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.cumsum(is_new) - 1
+    return order[is_new], rank

@@ -30,8 +30,11 @@ def spans(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.nda
         return joined
     if lengths.sum() <= _LONG_SPAN * len(lengths):
         return values[span_indices(starts, lengths)]
-    bounds = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
-    return np.concatenate([values[start:stop] for start, stop in bounds])
+    parts = map(
+        np.ascontiguousarray(values).data.__getitem__,
+        map(slice, starts.tolist(), (starts + lengths).tolist()),
+    )
+    return np.frombuffer(bytearray().join(parts), values.dtype).reshape(-1, *values.shape[1:])
 
 
 def group(owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,9 @@
 """Records: what the readers yield."""
 
+import marshal
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import NamedTuple
@@ -49,6 +51,14 @@ class Records:
         """Leave out the qualities, which only some records may have."""
         columns = self.ids, self.texts, self.descriptions, self.sources, self.lines
         return Records(*(list(map(column.__getitem__, rows)) for column in columns))  # type: ignore[arg-type]
+
+    @contextmanager
+    def packed(self) -> Iterator[None]:
+        """Meanwhile, hold the headers and their lines in a fraction of the memory, and out of reach."""
+        packed = marshal.dumps((self.ids, self.descriptions, self.lines))
+        self.ids, self.descriptions, self.lines = [], [], []
+        yield
+        self.ids, self.descriptions, self.lines = marshal.loads(packed)
 
     @classmethod
     def join(cls, batches: Iterable["Records"]) -> "Records":

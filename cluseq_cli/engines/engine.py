@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from cluseq_cli.core.abundance import reads_of
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.corpus import Corpus
 from cluseq_cli.core.settings import Settings
@@ -31,15 +30,15 @@ class Job:
     settings: Settings
     workers: Workers
     sources: Sequence[str] = ()  # for each record, where they come from files
-    headers: Sequence[str] = ()
+    reads: np.ndarray | None = None  # that each record stands for, as a `;size=N` in its header says
     earlier: Model | None = None  # the model that the new trees will join; it has the corpus's alphabet
 
     @cached_property
     def abundances(self) -> np.ndarray:
-        """For each sequence: its copies, each counted as often as a `;size=N` in its header says."""
-        if not self.headers:
+        """For each sequence: its copies, each counted by its reads."""
+        if self.reads is None:
             return self.corpus.weights
-        return np.bincount(self.corpus.sequence_of, reads_of(self.headers), len(self.corpus)).astype(np.int64)
+        return np.bincount(self.corpus.sequence_of, self.reads, len(self.corpus)).astype(np.int64)
 
     def capped(self, model: Model) -> Model:
         """Prune the trees to the user's --max-memory."""

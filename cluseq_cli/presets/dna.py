@@ -25,6 +25,8 @@ from cluseq_cli.tokenizing.dna import ALPHABET, Bases
 _TREE = TreeParameters(depth=6, smoothing=(1e9, 1e9, 1e9, 1e9, 1e9, 30, 1), background_share=0.2)
 # Longer sequences must share more, so fewer of their k-mers will show it.
 _LETTERS_PER_STRIDE = 400
+# A marker's conserved k-mers lead to the same few targets from everywhere, and crowd out the true neighbours.
+_ENTRIES_PER_KMER = 8
 _REMOTE = Prefilter(
     chance_hits=4,
     stride=1,
@@ -46,6 +48,7 @@ _FRAGMENT_SEARCH = Prefilter(
     least_score=60,
     hits=1,
     letters_per_stride=4 * _LETTERS_PER_STRIDE,
+    entries_per_kmer=_ENTRIES_PER_KMER,
 )
 # Unrelated genes share codons, repeats and small transposons, and so score above chance. The longer they are,
 # the more they must share.
@@ -74,6 +77,7 @@ _GENES = HomologySearch(
         least_score=80,
         hits=2,
         letters_per_stride=2 * _LETTERS_PER_STRIDE,
+        entries_per_kmer=_ENTRIES_PER_KMER,
     ),
     tags=Tags(length=16, reach=70),
     fragments=_FRAGMENT_SEARCH,
@@ -93,13 +97,15 @@ _IDENTITY = Identity(
     substitution=_GENES.system.substitution,
     gaps=(7, 2),
     reduced_alphabet=tuple("ACGT"),
-    sensitivity=Sensitivity(effective_letters=4.0, chance_flanks=0.63),
+    # All reads of a marker share its conserved k-mers, and most find their match without those.
+    sensitivity=Sensitivity(effective_letters=4.0, chance_flanks=0.63, thrift=8),
     copies_of_reads=4,
 )
 # A missed copy only costs time later, so the search for them is brief.
 _NEAR_COPIES = replace(
     _IDENTITY,
     sensitivity=_IDENTITY.sensitivity._replace(widest_stride=128, shared_kmers=16, shortlist=8, failures=2),
+    is_thorough=False,
 )
 # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
 _BINS = Composition(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS))

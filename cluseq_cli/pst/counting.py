@@ -42,7 +42,7 @@ def grams_of(estimator: Estimator, sequences: Sequences, chosen: np.ndarray) -> 
 def tree_of_each(estimator: Estimator, sequences: Sequences, chosen: np.ndarray) -> Forest:
     """Make a tree of each chosen sequence alone, for scoring only: its grams are listed as they come."""
     grams = grams_of(estimator, sequences, chosen)
-    return Forest(offsets_of(sequences.lengths[chosen]), grams, np.ones(len(grams), np.int32))
+    return Forest(offsets_of(sequences.lengths_of(chosen)), grams, np.ones(len(grams), np.int32))
 
 
 def count_forest(estimator: Estimator, sequences: Sequences, members: Members, workers: Workers) -> Forest:
@@ -70,7 +70,7 @@ def count_tree(
     estimator: Estimator, sequences: Sequences, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct grams of the chosen sequences, and their counts."""
-    lengths = sequences.offsets[chosen + 1] - sequences.offsets[chosen]
+    lengths = sequences.lengths_of(chosen)
     if lengths.sum() <= _SORTED_AT_ONCE:
         return _count_at_once(estimator, sequences, chosen)
     batches = batches_by_cost(lengths, _SORTED_AT_ONCE)

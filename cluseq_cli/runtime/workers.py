@@ -47,7 +47,7 @@ class Workers:
             yield result
 
     def batches(self, costs: "np.ndarray", least: float, most: float) -> list[tuple[int, int]]:
-        """Cut work whose results do not depend on the cuts: into a few batches for each thread, if they pay."""
+        """Give each thread a few batches, within bounds on their cost. No result may depend on the cuts."""
         from cluseq_cli.core.ragged import batches_by_cost
 
         return batches_by_cost(costs, min(max(costs.sum() / (_BATCHES_EACH * self.threads), least), most))

@@ -12,6 +12,7 @@ import numpy as np
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import prefetch
 from cluseq_cli.seqsearch.both_ways import FULL, align_both_ways
 from cluseq_cli.seqsearch.smith_waterman import Scoring, align, prepare
 
@@ -59,7 +60,7 @@ def minus_log_e_values(
 def _laid_out(
     odds: np.ndarray, firsts: Sequences, seconds: Sequences, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Return the queries and targets in turns, with each pair's cells and bias. A banded pair is left empty."""
+    """Return the queries and targets in turns, empty if banded, with each pair's cells and bias."""
     (firsts, seconds), size = borrowed((firsts, seconds)), 0
     for row in range(len(pairs)):
         query, target = _query_and_target(firsts, seconds, pairs[row])
@@ -68,6 +69,9 @@ def _laid_out(
     cells, bias = np.empty(len(pairs)), np.empty(len(pairs))
     counts, sums = np.empty((2, len(odds) + 1), np.int32), np.empty(odds.shape[1])
     for row in range(len(pairs)):
+        for sequence in _query_and_target(firsts, seconds, pairs[min(row + 1, len(pairs) - 1)]):
+            for at in range(0, 256, 64):
+                prefetch(sequence, at)
         query, target = _query_and_target(firsts, seconds, pairs[row])
         cells[row], bias[row] = len(query) * len(target), _composition_bias(odds, query, target, counts, sums)
         for side, sequence in enumerate((query, target)):
@@ -105,16 +109,29 @@ def _align_overflowed(
 
 
 @inner
+def _count_letters(sequence: np.ndarray, counts: np.ndarray) -> None:
+    """Four are read before any is counted, so that the reads need not wait."""
+    for symbol in range(len(counts)):
+        counts[symbol] = 0
+    for at in range(len(sequence) % 4):
+        counts[sequence[at]] += 1
+    for at in range(np.uint64(len(sequence) % 4), np.uint64(len(sequence)), np.uint64(4)):
+        for symbol in (
+            sequence[at],
+            sequence[at + np.uint64(1)],
+            sequence[at + np.uint64(2)],
+            sequence[at + np.uint64(3)],
+        ):
+            counts[symbol] += 1
+
+
+@inner
 def _composition_bias(
     odds: np.ndarray, one: np.ndarray, other: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> float:
     """Return the share by which these two compositions lower lambda, from one step of Newton's method."""
-    for symbol in range(counts.shape[1]):
-        counts[0, symbol] = counts[1, symbol] = 0
-    for symbol in one:
-        counts[0, symbol] += 1
-    for symbol in other:
-        counts[1, symbol] += 1
+    _count_letters(one, counts[0])
+    _count_letters(other, counts[1])
     letters, mean, slope = len(odds), 0.0, 0.0
     for column in range(len(sums)):
         sums[column] = 0.0

@@ -125,6 +125,21 @@ def bucket_spans(starts: np.ndarray, kmers: np.ndarray, least: int) -> np.ndarra
     return spans
 
 
+@inner
+def rarest_first(spans: np.ndarray, budget: int, for_the_rest: int) -> int:
+    """Cut the spans so that the budget goes to the rarest k-mers, which tell the most. Count the others."""
+    longest, total, cut = 0, budget + 1, 0
+    while total > budget:
+        longest, total, cut = longest * 3 // 4 if longest else budget, 0, 0
+        for kmer in range(len(spans)):
+            total += spans[kmer, SIZE] if spans[kmer, SIZE] <= longest else 0
+            cut += spans[kmer, SIZE] > longest
+    for kmer in range(len(spans) if cut else 0):
+        if spans[kmer, SIZE] > longest:
+            spans[kmer, SIZE] = min(spans[kmer, SIZE], for_the_rest // cut + 1)
+    return cut
+
+
 @kernel
 def kmer_matches(
     flanks: np.ndarray, places: np.ndarray, kmers: np.ndarray, spans: np.ndarray
@@ -150,7 +165,7 @@ def _match(
     found: np.ndarray,
     lines: np.ndarray,
 ) -> int:
-    """Each step is a loop of its own over cache lines, as a branch on a bucket's size is mostly mispredicted."""
+    """Each step is a loop of its own over cache lines, as a branch on a bucket's size is often wrong."""
     kmer = read = count = kept = matches = np.uint64(0)
     while kmer < np.uint64(len(spans)):
         first, left = spans[kmer, FIRST] + np.int64(read), spans[kmer, SIZE] - np.int64(read)
@@ -165,6 +180,9 @@ def _match(
         agreeing = equal_nibbles(load(flanks, first), own, known)
         bits = np.int64(lanes_above(agreeing, filled(flanks, spans[kmer, LEAST] - 1))) & lines[line, 2]
         prefetch(places, first + lowest_bit(bits) if bits else 0)
+        lines[line, 2] = bits
+    for line in range(count):
+        first, kmer, bits = lines[line, 0], np.uint64(lines[line, 1]), lines[line, 2]
         lines[kept, 0], lines[kept, 1], lines[kept, 2] = first, kmer, bits
         kept += np.uint64(bits != 0)
     for line in range(kept):
@@ -180,9 +198,11 @@ def _number_targets(places: np.ndarray, matches: np.ndarray, slots: np.ndarray, 
     """A slot of the hash table has a target in its high half, and that one's number in the low half."""
     for slot in range(len(slots)):
         slots[slot] = -1
+    for match in range(len(matches)):
+        matches[match, TALLY] = places[np.uint64(matches[match, ENTRY])] >> 32
     count = 0
     for match in range(len(matches)):
-        target = places[np.uint64(matches[match, ENTRY])] >> 32
+        target = matches[match, TALLY]
         at = np.uint64(target) * GOLDEN >> np.uint64(64 - bits)
         while (slots[at] >> 32 ^ target) > 0:  # neither free nor its own
             at = at + np.uint64(1) & np.uint64(len(slots) - 1)

@@ -11,7 +11,8 @@ import numpy as np
 
 from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.runtime.kernels import inner, kernel
-from cluseq_cli.runtime.lanes import set_bits
+from cluseq_cli.runtime.lanes import lowest_bit, set_bits
+from cluseq_cli.seqsearch.bloom import passes_filter
 
 BUCKET, FLANKS, PLACE = range(3)  # the columns of a table of k-mers
 FLANK = 8  # letters on either side
@@ -46,38 +47,47 @@ class SpacedSeed(NamedTuple):
 
 
 @kernel
-def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int) -> np.ndarray:
-    """Return a row for about one k-mer in `stride`. Its place is that of its last letter.
+def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarray) -> np.ndarray:
+    """Return a row for about one k-mer in `stride`, if it passes the Bloom filter `wanted`.
 
-    They are sampled by their hash, as in FracMinHash, so relatives sample the same ones.
+    They are sampled by their hash, as in FracMinHash, so relatives sample the same ones. A k-mer's place is
+    that of its last letter.
     """
-    work = np.empty((2, len(sequence) + FLANK), np.uint64)
-    recent, chosen, count = work[0], work[1], np.uint64(0)
-    pattern, low_half = np.uint64(code.pattern), np.uint64(0xFFFFFFFF)
-    pack_letters(code, sequence, recent)
-    for at in range(len(sequence)):
-        chosen[count] = at
-        count += np.uint64(kmer_hash(recent[at], pattern) & low_half <= low_half // np.uint64(stride))
-    kmers, known = np.empty((np.int64(count), 3), np.uint64), np.uint64(0)
-    for kmer in range(len(kmers)):
-        letters = recent[chosen[kmer]]
-        kmers[known, BUCKET], kmers[known, PLACE] = bucket_of(code, letters), chosen[kmer]
-        kmers[known, FLANKS] = flanks_at(recent, np.int64(chosen[kmer]), code.span)
-        known += np.uint64(is_known(letters, pattern))
-    return kmers[:known]
+    work = np.empty(len(sequence) + FLANK + len(sequence) // 64 + 1, np.uint64)
+    kmers = np.empty((_sample(code, sequence, stride, wanted, work), 3), np.uint64)
+    count, one = np.uint64(0), np.uint64(1)
+    for start in range(0, len(sequence), 64):
+        chosen = work[len(sequence) + FLANK + start // 64]
+        while chosen:
+            at, chosen = start + lowest_bit(chosen), chosen & chosen - one
+            if is_known(work[np.uint64(at)], np.uint64(code.pattern)):
+                kmers[count, BUCKET], kmers[count, PLACE] = bucket_of(code, work[np.uint64(at)]), at
+                kmers[count, FLANKS], count = flanks_at(work, at, code.span), count + one
+    return kmers[:count]
 
 
 @inner
-def pack_letters(code: KmerCode, sequence: np.ndarray, recent: np.ndarray) -> None:
-    """Write the last 16 letters up to each position, and up to a flank's length beyond the end."""
-    classes = code.reduced_alphabet
-    letters = np.uint64(0)
+def _sample(code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarray, work: np.ndarray) -> int:
+    """Write the last 16 letters up to each place and a flank beyond, then a bit for each chosen place."""
+    pattern, low_half, one = np.uint64(code.pattern), np.uint64(0xFFFFFFFF), np.uint64(1)
+    letters, used_below, count = np.uint64(0), low_half // np.uint64(stride), 0
     for at in range(len(sequence)):
-        letters = letters << np.uint64(4) | classes[sequence[at]]
-        recent[at] = letters
+        letters = work[at] = letters << np.uint64(4) | code.reduced_alphabet[sequence[at]]
     for at in range(len(sequence), len(sequence) + FLANK):
-        letters <<= np.uint64(4)
-        recent[at] = letters
+        letters = work[at] = letters << np.uint64(4)
+    for start in range(0, len(sequence), 64):
+        chosen, width = np.uint64(0), min(len(sequence) - start, 64)
+        for step in range(np.uint64(width)):
+            letters = work[np.uint64(start) + step]
+            chosen |= np.uint64(kmer_hash(letters, pattern) & low_half <= used_below) << step
+        left = chosen if len(wanted) else np.uint64(0)
+        while left:  # no branch waits for the filter, so its reads overlap
+            bit, left = np.uint64(lowest_bit(left)), left & left - one
+            chosen ^= (
+                np.uint64(not passes_filter(wanted, bucket_of(code, work[np.uint64(start) + bit]))) << bit
+            )
+        work[len(sequence) + FLANK + start // 64], count = chosen, count + np.int64(set_bits(chosen))
+    return count
 
 
 @inner

@@ -14,6 +14,7 @@ from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import prefetch
 from cluseq_cli.runtime.workers import Workers
+from cluseq_cli.seqsearch.bloom import NO_FILTER
 from cluseq_cli.seqsearch.kmer_index import (
     ENTRY,
     KMER,
@@ -22,8 +23,10 @@ from cluseq_cli.seqsearch.kmer_index import (
     bucket_spans,
     build_index,
     kmer_matches,
+    rarest_first,
 )
-from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode, SpacedSeed, equal_letters, kmers_of
+from cluseq_cli.seqsearch.kmers import FLANKS, PLACE, SpacedSeed, equal_letters, kmers_of
+from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of, span_at
 from cluseq_cli.seqsearch.ungapped import best_segment
 
 _VOTES, _BEST, _PLACE, _POSITION = range(4)  # of a tally: the last two are of its best k-mer
@@ -49,13 +52,14 @@ class Prefilter(NamedTuple):
     reach: int = 48  # of the ungapped alignment, on either side of the k-mer
     votes_per_point: int = 4  # votes tell apart the close relatives whose short alignments are all perfect
     letters_per_stride: int = 1 << 40  # a sequence's strides are multiplied by its length over this
+    entries_per_kmer: int = 1 << 20  # of the index that a query reads at most, on average
 
 
 class Database(NamedTuple):
     """Targets, ready to be searched."""
 
     kmers: KmerIndex
-    targets: Sequences
+    targets: Selection
     prefilter: Prefilter
     matrix: np.ndarray  # of substitution scores, as the aligner lays it out
 
@@ -69,39 +73,27 @@ class Hits(NamedTuple):
 
 
 def index_targets(
-    targets: Sequences,
+    targets: Selection,
     seed: SpacedSeed,
     prefilter: Prefilter,
     workers: Workers,
     most_in_bucket: int = _BUCKET_SIZE,
 ) -> KmerIndex:
-    size, strides = len(targets.symbols), prefilter.stride * _thinning(targets.lengths, prefilter)
-    kmers = targets.lengths // strides
-    code = seed.code(size, prefilter.chance_hits, max(size / max(np.sum(targets.lengths / strides), 1), 1))
-    batches = batches_by_cost(kmers, _BATCH_KMERS)
+    lengths = targets.lengths
+    size, strides = int(lengths.sum()), prefilter.stride * _thinning(lengths, prefilter)
+    code = seed.code(size, prefilter.chance_hits, max(size / max(np.sum(lengths / strides), 1), 1))
+    batches = batches_by_cost(lengths // strides, _BATCH_KMERS)
 
     def entries() -> Iterator[list[np.ndarray]]:
         for start in range(0, len(batches), _BATCHES_AT_ONCE):
             some = batches[start : start + _BATCHES_AT_ONCE]
-            yield list(workers.map_nearby(_entries, (code, targets, strides), some))
+            yield list(workers.map_nearby(entries_of, (code, targets, strides, ONE_STRAND, NO_FILTER), some))
 
     return build_index(code, entries, code.bucket_bits, workers, most_in_bucket)
 
 
 def _thinning(lengths: np.ndarray, prefilter: Prefilter) -> np.ndarray:
     return np.clip(lengths // prefilter.letters_per_stride, 1, _MOST_THINNING)
-
-
-@kernel
-def _entries(code: KmerCode, targets: Sequences, strides: np.ndarray, batch: tuple[int, int]) -> np.ndarray:
-    code, (symbols, offsets) = borrowed((code, targets))
-    entries, count = np.empty((offsets[batch[1]] - offsets[batch[0]], 3), np.uint64), 0
-    for target in range(batch[0], batch[1]):
-        kmers = kmers_of(code, symbols[offsets[target] : offsets[target + 1]], strides[target])
-        for kmer in range(len(kmers)):
-            entries[count, BUCKET], entries[count, FLANKS] = kmers[kmer, BUCKET], kmers[kmer, FLANKS]
-            entries[count, PLACE], count = target << 32 | np.int64(kmers[kmer, PLACE]), count + 1
-    return entries[:count]
 
 
 def find_hits(
@@ -135,31 +127,33 @@ def _search(
     subgroups: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
-    (index, (symbols, offsets), prefilter, matrix), sequences, groups = borrowed(
-        (database, sequences, groups)
-    )
+    (index, targets, prefilter, matrix), sequences, groups = borrowed((database, sequences, groups))
+    symbols = targets.sequences.symbols
     hits, total = np.empty(((batch[1] - batch[0]) * prefilter.hits, 3), np.int64), 0
     for row in range(batch[0], batch[1]):
         query = sequences.symbols[sequences.offsets[queries[row]] : sequences.offsets[queries[row] + 1]]
         best, count = hits[total:], np.int64(0)
         for stride in (prefilter.first_stride, prefilter.stride):
-            kmers = kmers_of(index.code, query, stride * thinning[row])
+            kmers = kmers_of(index.code, query, stride * thinning[row], index.flanks[:0])
             spans = bucket_spans(index.starts, kmers, prefilter.flank_matches)
-            matches, targets = kmer_matches(index.flanks, index.places, kmers, spans)
-            tallies = np.empty((max(targets, _VOTE_LEVELS * (targets > prefilter.shortlist)), 4), np.int64)
-            _tally(index.flanks, kmers, matches, prefilter.flank_matches, tallies[:targets])
+            rarest_first(spans, prefilter.entries_per_kmer * len(spans), len(spans))
+            matches, found = kmer_matches(index.flanks, index.places, kmers, spans)
+            tallies = np.empty((max(found, _VOTE_LEVELS * (found > prefilter.shortlist)), 4), np.int64)
+            _tally(index.flanks, kmers, matches, prefilter.flank_matches, tallies[:found])
             own, last = query_groups[row], query_groups[row] if prefilter.earlier_only else 1 << 62
-            listed = _outside(index.places, kmers, matches, groups, (own, last), tallies[:targets])
+            listed = _outside(index.places, kmers, matches, groups, (own, last), tallies[:found])
             listed = _shortlist(tallies, listed, prefilter.shortlist)
             for rank in range(listed):
-                start = offsets[tallies[rank, _PLACE] >> 32] + (tallies[rank, _PLACE] & 0xFFFFFFFF)
+                start = span_at(targets, tallies[rank, _PLACE] >> 32)[0] + (
+                    tallies[rank, _PLACE] & 0xFFFFFFFF
+                )
                 for step in range(-48, 49, 48):
                     prefetch(symbols, start + step)
             for rank in range(listed):
                 votes, place, at = tallies[rank, _VOTES], tallies[rank, _PLACE], tallies[rank, _POSITION]
                 target, diagonal = place >> 32, (place & 0xFFFFFFFF) - at
-                other, reach = symbols[offsets[target] : offsets[target + 1]], prefilter.reach
-                score = best_segment(matrix, query, other, diagonal, at - reach, at + reach)[0]
+                (start, stop), reach = span_at(targets, target), prefilter.reach
+                score = best_segment(matrix, query, symbols[start:stop], diagonal, at - reach, at + reach)[0]
                 if score >= prefilter.least_score:
                     hit = (row, target, score + votes * stride // prefilter.votes_per_point)
                     count = _keep(best, count, prefilter.hits, subgroups, hit)
@@ -197,13 +191,20 @@ def _outside(
     tallies: np.ndarray,
 ) -> int:
     """Move to the front, and count, the tallies that are neither of one group nor after another."""
-    kept = np.uint64(0)
     for row in range(len(tallies)):
         match = np.uint64(~tallies[row, _BEST] & 0xFFFFFFFF)
-        place = places[np.uint64(matches[match, ENTRY])]
-        tallies[kept, _VOTES], tallies[kept, _PLACE] = tallies[row, _VOTES], place
-        tallies[kept, _POSITION] = kmers[np.uint64(matches[match, KMER]), PLACE]
-        group = groups[np.uint64(place >> 32)]
+        place = tallies[row, _PLACE] = places[np.uint64(matches[match, ENTRY])]
+        tallies[row, _POSITION] = kmers[np.uint64(matches[match, KMER]), PLACE]
+        tallies[row, _BEST] = groups[np.uint64(place >> 32)]
+    kept = np.uint64(0)
+    for row in range(len(tallies)):
+        votes, group, place, at = (
+            tallies[row, _VOTES],
+            tallies[row, _BEST],
+            tallies[row, _PLACE],
+            tallies[row, _POSITION],
+        )
+        tallies[kept, _VOTES], tallies[kept, _PLACE], tallies[kept, _POSITION] = votes, place, at
         kept += np.uint64((group != barred[0]) & (group <= barred[1]))
     return np.int64(kept)
 

@@ -15,7 +15,8 @@ from cluseq_cli.seqsearch.kmers import SpacedSeed
 from cluseq_cli.seqsearch.masking import Masking
 from cluseq_cli.seqsearch.pairwise import align_pairs
 from cluseq_cli.seqsearch.prefilter import Database, Hits, Prefilter, find_hits, index_targets
-from cluseq_cli.seqsearch.smith_waterman import Scoring, align, prepare, scoring
+from cluseq_cli.seqsearch.selection import Selection
+from cluseq_cli.seqsearch.smith_waterman import Scoring, scoring, target_spans
 
 _BATCH_CELLS = 1.5e7, 4e8
 _COLUMN_OVERHEAD = 100  # cells
@@ -55,7 +56,8 @@ class Searcher:
     def scoring(self) -> Scoring:
         return scoring(self.substitution, self.system.gaps, local=True)
 
-    def database(self, targets: Sequences, prefilter: Prefilter) -> Database:
+    def database(self, targets: Sequences | Selection, prefilter: Prefilter) -> Database:
+        targets = targets if isinstance(targets, Selection) else Selection.of_all(targets)
         index = index_targets(targets, self.system.spaced_seed, prefilter, self.workers)
         return Database(index, targets, prefilter, self.scoring.matrix)
 
@@ -106,14 +108,20 @@ class Searcher:
         )
         return np.concatenate([np.empty(0), *found])
 
-    def span(self, query: np.ndarray, target: np.ndarray) -> int:
-        """Count the letters of `target` in the best alignment. Aligning back from its end finds its start."""
-        if min(len(query), len(target)) >= self.system.banded_length:
-            sides = ((Sequences(it, np.array([0, len(it)])), np.zeros(1, np.int64)) for it in (target, query))
-            start, stop = align_pairs(self.scoring, next(sides), next(sides), self.workers).first_span[0]
-            return int(stop - start)
-        score, end = align(self.scoring, prepare(self.scoring, query), target, 1, self.scoring.limit)
-        return align(self.scoring, prepare(self.scoring, query[::-1].copy()), target[:end], -1, score - 1)[1]
+    def spans(self, sequences: Sequences, queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Count the letters of each target, the shorter of its pair, in the best alignment."""
+        spans, long = (
+            np.empty(len(queries), np.int64),
+            sequences.lengths_of(targets) >= self.system.banded_length,
+        )
+        if long.any():
+            found = align_pairs(
+                self.scoring, (sequences, targets[long]), (sequences, queries[long]), self.workers
+            )
+            spans[long] = np.diff(found.first_span)[:, 0]
+        pairs = sequences.take(np.column_stack((queries, targets))[~long].ravel())
+        spans[~long] = target_spans(self.scoring, pairs)
+        return spans
 
     @cached_property
     def _statistics(self) -> Statistics:

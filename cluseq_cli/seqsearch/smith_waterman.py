@@ -82,6 +82,21 @@ def alignment_scores(
 
 
 @kernel
+def target_spans(rules: Scoring, pairs: Sequences) -> np.ndarray:
+    """Each query is followed by its target. Aligning back from the best end finds the start."""
+    symbols, offsets = pairs
+    spans = np.empty(len(offsets) // 2, np.int64)
+    for pair in range(len(spans)):
+        query = symbols[offsets[2 * pair] : offsets[2 * pair + 1]]
+        target = symbols[offsets[2 * pair + 1] : offsets[2 * pair + 2]]
+        score, end = align(rules, prepare(rules, query), target, np.int64(1), rules.limit)
+        spans[pair] = align(rules, prepare(rules, query[::-1].copy()), target[:end], np.int64(-1), score - 1)[
+            1
+        ]
+    return spans
+
+
+@kernel
 def prepare(rules: Scoring, sequence: np.ndarray) -> tuple[np.ndarray, int, int]:
     """Return the query profile for `align`: its tables, the length of a row of them, and its own length.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
-from cluseq_cli.core.ragged import batches_by_cost, rank_in_run, span_indices
+from cluseq_cli.core.ragged import batches_by_cost, rank_in_run, spans
 from cluseq_cli.seqsearch.masking import masked
 from cluseq_cli.seqsearch.searcher import Searcher
 
@@ -15,7 +15,7 @@ _FEWEST_HOLDERS = 4
 _PAIRS = 7  # of a k-mer's holders are aligned
 _RELATED = 5.0  # -ln(E-value)
 _FEWEST_PRIMED, _PRIMER_SAMPLE, _PRIMED = 6, 50, 0.9  # sequences of a group, and the share that has a primer
-_BATCH_SEQUENCES = 20_000
+_BATCH_SEQUENCES, _SIEVE = 1000, 65_521
 
 
 class Tags(NamedTuple):
@@ -26,11 +26,14 @@ class Tags(NamedTuple):
     def hidden_in(self, sequences: Sequences, base: int) -> Sequences:
         if not self.kmers:
             return sequences
-        symbols = sequences.symbols.copy()
+        symbols, tags = sequences.symbols.copy(), np.array(self.kmers)
+        may_be_tag = np.bincount(tags % _SIEVE, minlength=_SIEVE) > 0
         for batch in batches_by_cost(np.ones(sequences.size, np.int64), _BATCH_SEQUENCES):
-            _, starts, kmers = self._at_ends(sequences, np.arange(*batch), base)
-            found = starts[np.isin(kmers, self.kmers)]
-            symbols[found[:, None] + np.arange(self.length)] = UNKNOWN
+            starts, kmers = self._ends(sequences, np.arange(*batch), base)
+            rows, steps = np.nonzero(may_be_tag[kmers % _SIEVE])
+            found = (starts[rows] + steps)[np.isin(kmers[rows, steps], tags)]
+            for step in range(self.length):
+                symbols[found + step] = UNKNOWN
         return Sequences(symbols, sequences.offsets)
 
     def learnt(self, sequences: Sequences, searcher: Searcher) -> "Tags":
@@ -71,11 +74,21 @@ class Tags(NamedTuple):
 
     def _at_ends(self, sequences: Sequences, chosen: np.ndarray, base: int) -> tuple[np.ndarray, ...]:
         """Return the sequence, the start and the value of each k-mer of known symbols."""
-        firsts, room = sequences.offsets[chosen], (sequences.lengths[chosen] - self.length + 1).clip(min=0)
-        counts = np.tile(np.minimum(room, self.reach - self.length + 1), 2)
-        starts = span_indices(np.append(firsts, firsts + room - counts[: len(chosen)]), counts)
-        kmers, known = np.zeros(len(starts), np.int64), np.ones(len(starts), bool)
+        starts, kmers = self._ends(sequences, chosen, base)
+        rows, steps = np.nonzero(kmers >= 0)
+        return np.tile(chosen, 2)[rows], starts[rows] + steps, kmers[rows, steps]
+
+    def _ends(self, sequences: Sequences, chosen: np.ndarray, base: int) -> tuple[np.ndarray, np.ndarray]:
+        """Give each end a row: where it starts, and its k-mers, with -1 for those that are not all known."""
+        firsts, lengths = sequences.offsets[chosen], sequences.lengths_of(chosen)
+        widths, steps = np.tile(np.minimum(lengths, self.reach), 2), np.arange(self.reach)
+        starts = np.append(firsts, firsts + lengths - widths[: len(chosen)])
+        symbols, is_inside = np.zeros((len(starts), self.reach), np.uint8), steps < widths[:, None]
+        symbols[is_inside] = spans(sequences.symbols, starts, widths)
+        count = self.reach - self.length + 1
+        kmers, least = np.zeros((len(starts), count), np.int64), symbols[:, :count].copy()
         for step in range(self.length):
-            symbols = sequences.symbols[starts + step]
-            kmers, known = kmers * base + symbols, known & (symbols != UNKNOWN)
-        return np.repeat(np.tile(chosen, 2), counts)[known], starts[known], kmers[known]
+            kmers *= base
+            kmers += symbols[:, step : step + count]
+            np.minimum(least, symbols[:, step : step + count], out=least)
+        return starts, np.where(least == UNKNOWN, -1, kmers)

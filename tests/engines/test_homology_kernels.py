@@ -147,7 +147,7 @@ def test_the_span_is_that_of_the_best_alignment():
     rng = random.Random(1)
     shared = random_sequence(rng, 50)
     pair = sequences_of(["W" * 30 + shared + "W" * 9, "G" * 70 + shared + "G" * 20])
-    assert SEARCHER.span(pair.at(0), pair.at(1)) == 50
+    assert SEARCHER.spans(pair, np.array([0]), np.array([1])).tolist() == [50]
 
 
 def test_long_pairs_have_the_same_evidence_in_a_band():
@@ -160,5 +160,5 @@ def test_long_pairs_have_the_same_evidence_in_a_band():
     )
     found, expected = banded.minus_log_e(*pairs, np.inf), whole.minus_log_e(*pairs, np.inf)
     assert found[0] == pytest.approx(expected[0], rel=0.01) and found[1] <= expected[1] < 10
-    relatives = [corpus.sequences.at(index) for index in corpus.sequence_of[:2]]
-    assert banded.span(*relatives) == pytest.approx(whole.span(*relatives), abs=20)
+    relatives = corpus.sequences, corpus.sequence_of[:1], corpus.sequence_of[1:2]
+    assert banded.spans(*relatives) == pytest.approx(whole.spans(*relatives), abs=20)

@@ -9,8 +9,8 @@ from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.engines.engine import Job
 from cluseq_cli.engines.identity.engine import Identity
-from cluseq_cli.seqsearch.identity.index import Selection
 from cluseq_cli.seqsearch.identity.search import MATCH, no_matches
+from cluseq_cli.seqsearch.selection import Selection
 
 _NEAR_COPY = 0.99  # identity
 # A rare read this near to a sequence that is so many times as abundant is that sequence, misread.
@@ -47,7 +47,7 @@ def originals(job: Job, identity: Identity) -> np.ndarray:
             sequence_of=np.arange(len(rest)),
             flipped=None,
         )
-        copies = identity.find(replace(_at(job, near_copy), corpus=part, headers=()))
+        copies = identity.find(replace(_at(job, near_copy), corpus=part, reads=None))
         labels, chosen = copies.members.labels(), np.flatnonzero(np.asarray(copies.preference))
         original[rest] = rest[chosen[np.argsort(labels[chosen])][labels]]
     return original[original]

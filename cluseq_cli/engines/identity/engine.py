@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
-from cluseq_cli.core.corpus import UNKNOWN
+from cluseq_cli.core.corpus import unknown_places
 from cluseq_cli.core.errors import CluseqError
 from cluseq_cli.engines.engine import Engine, Found, Job
 from cluseq_cli.engines.identity.rule import Rule, members_of
@@ -13,9 +13,9 @@ from cluseq_cli.model.model import Model
 from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import class_of_each
 from cluseq_cli.seqsearch.identity.greedy import greedy_clusters
-from cluseq_cli.seqsearch.identity.index import Selection
 from cluseq_cli.seqsearch.identity.parameters import Sensitivity
 from cluseq_cli.seqsearch.identity.search import IDENTICAL, MATCH, STOP, no_matches
+from cluseq_cli.seqsearch.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,21 @@ class Identity(Engine):
     sensitivity: Sensitivity
     # From this many on, copies are reads, and abundance goes before length.
     copies_of_reads: int | None = None
+    is_thorough: bool = True  # what finds no match among common k-mers is looked at again
 
     def find(self, job: Job) -> Found:
         rule, corpus, lengths = self.rule(job), job.corpus, job.corpus.sequences.lengths
         order = self._order(job)
         searches = (rule.search(job.tokenizer.strands, job.workers, first_fit=it) for it in (True, False))
-        # Relatives are of like length, so in this order they also lie close in memory.
-        found = greedy_clusters(Selection(corpus.sequences, order).packed(job.workers), *searches)
+        found = greedy_clusters(Selection(corpus.sequences, order), *searches, self.is_thorough)
         is_chosen = found[:, MATCH] == UNCLUSTERED
-        chosen, numbers = order[is_chosen], np.cumsum(is_chosen) - 1
-        matches = no_matches(len(corpus))
-        found[:, MATCH] = np.where(is_chosen, numbers, numbers[found[:, MATCH]])
+        chosen, matches = order[is_chosen], no_matches(len(corpus))
+        matches[chosen, MATCH] = np.arange(len(chosen))
+        found[:, MATCH] = matches[np.where(is_chosen, order, found[:, MATCH]), MATCH]
         matches[order] = found
         matches[chosen, IDENTICAL] = matches[chosen, STOP] = lengths[chosen]
         model = job.model_without_trees(rule).with_clusters(len(chosen))
-        model = model.with_representatives(
-            Selection(corpus.sequences, chosen).packed(job.workers), np.arange(len(chosen))
-        )
+        model = model.with_representatives(corpus.sequences.take(chosen), np.arange(len(chosen)))
         preference = np.bincount(chosen, minlength=len(corpus))
         return Found(model, members_of(matches, corpus, model.names), preference=preference)
 
@@ -72,6 +70,6 @@ class Identity(Engine):
             is_stated = abundances > job.corpus.weights
             reads = np.where(is_stated | (abundances >= self.copies_of_reads), abundances, 0)
         symbols, offsets = job.corpus.sequences
-        known = lengths - np.diff(np.searchsorted(np.flatnonzero(symbols == UNKNOWN), offsets))
+        known = lengths - np.diff(np.searchsorted(unknown_places(symbols), offsets))
         order = np.lexsort((lengths, -abundances, -known, -reads))
         return order[lengths[order] > 0]

@@ -10,10 +10,10 @@ from cluseq_cli.model import rule
 from cluseq_cli.model.model import Model
 from cluseq_cli.runtime.lanes import LANES
 from cluseq_cli.runtime.workers import Workers
-from cluseq_cli.seqsearch.identity.index import Selection
 from cluseq_cli.seqsearch.identity.parameters import Criterion, Sensitivity
 from cluseq_cli.seqsearch.identity.search import IDENTICAL, MATCH, START, STOP, IdentitySearch, no_matches
 from cluseq_cli.seqsearch.pairwise import align_pairs, byte_matrix
+from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection
 from cluseq_cli.seqsearch.smith_waterman import Scoring, scoring
 from cluseq_cli.tokenizing.dna import COMPLEMENT
 
@@ -46,6 +46,7 @@ class Rule(rule.Rule):
             sensitivity.widest_stride,
             sensitivity.entries,
             sensitivity.shortlist,
+            sensitivity.thrift,
         )
         return (
             np.array_equal(model.owners, np.arange(len(model.names)))
@@ -69,9 +70,8 @@ class Rule(rule.Rule):
             self.identity,
             self.coverage,
             self.covers_gaps,
-            strands,
             reduced_alphabet,
-            COMPLEMENT,
+            COMPLEMENT if strands == 2 else ONE_STRAND,
             matrix,
             self.gaps,
             first_fit,
@@ -80,8 +80,7 @@ class Rule(rule.Rule):
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         count, clusters = len(corpus), len(model.names)
-        queries = Selection(corpus.sequences, np.arange(count))
-        targets = Selection(model.representatives, np.arange(clusters))
+        queries, targets = Selection.of_all(corpus.sequences), Selection.of_all(model.representatives)
         search = self.search(model.tokenizer.strands, workers)
         matches = search.thorough(queries, targets, np.full(count, clusters), no_matches(count))
         return members_of(matches, corpus, model.names)
@@ -114,5 +113,5 @@ def members_of(matches: np.ndarray, corpus: Corpus, names: tuple[str, ...]) -> C
     """Each MATCH is the number of a cluster."""
     members = np.flatnonzero(matches[:, MATCH] != UNCLUSTERED)
     identities = matches[members, IDENTICAL] / corpus.sequences.lengths[members]
-    segments = matches[members, START : STOP + 1]
-    return Clustering(len(corpus), names, members, matches[members, MATCH], identities, segments)
+    clusters, segments = matches[members, MATCH].astype(np.int64), matches[members, START : STOP + 1]
+    return Clustering(len(corpus), names, members, clusters, identities, segments)

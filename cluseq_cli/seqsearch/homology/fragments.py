@@ -11,6 +11,7 @@ from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.hierarchy.dendrogram import roots
 from cluseq_cli.seqsearch.prefilter import Prefilter
 from cluseq_cli.seqsearch.searcher import Searcher
+from cluseq_cli.seqsearch.selection import Selection
 
 CONTAINED = 0.9  # of a sequence's score with itself, and of the length of a near copy
 _WHOLE = 1 << 40  # so that a hit scores its whole diagonal, and nothing for its votes
@@ -35,7 +36,7 @@ def find_containers(sequences: Sequences, searcher: Searcher, prefilter: Prefilt
     # The longest go first, so that a crowd of fragments cannot fill the buckets before their whole sequence.
     order, ranks = np.argsort(-sequences.lengths, kind="stable"), np.arange(sequences.size)
     hits = searcher.hits(
-        searcher.database(sequences.take(order), prefilter), sequences, order, (ranks, ranks)
+        searcher.database(Selection(sequences, order), prefilter), sequences, order, (ranks, ranks)
     )
     found, query = Containers(ranks.copy(), np.zeros(sequences.size)), order[hits.query]
     found.target[query] = order[hits.target]

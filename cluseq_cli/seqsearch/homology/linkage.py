@@ -5,6 +5,7 @@ of their mean -ln(E-value) holds the threshold.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +96,10 @@ class SampledLinkage:
     test: SequentialTest
     known: PairTable = field(default_factory=PairTable)
 
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return self.seeds.lengths
+
     def judge(
         self, clusters: Clusters, first: np.ndarray, second: np.ndarray, threshold: np.ndarray
     ) -> Verdicts:
@@ -141,21 +146,19 @@ class SampledLinkage:
         related = (
             self.minus_log_e(ones, others, np.full(len(draws), self.test.ample)) > self.test.unrelated_below
         )
-        pairs = [
-            sorted((self.seeds.at(one), self.seeds.at(other)), key=len)
-            for one, other in zip(ones[related], others[related], strict=True)
-        ]
-        shares = [
-            self.searcher.span(longer, shorter) / min(_MOTIF_SPAN, len(shorter) / 2)
-            for shorter, longer in pairs
-        ]
-        return bool(shares) and bool(np.median(shares) < 1)
+        ones, others = ones[related], others[related]
+        swap = self.seeds.lengths_of(ones) > self.seeds.lengths_of(others)
+        shorter, longer = np.where(swap, (others, ones), (ones, others))
+        usual = np.minimum(_MOTIF_SPAN, self.seeds.lengths_of(shorter) / 2)
+        return len(usual) > 0 and bool(
+            np.median(self.searcher.spans(self.seeds, longer, shorter) / usual) < 1
+        )
 
     def _observe(self, first: np.ndarray, second: np.ndarray, threshold: np.ndarray) -> _Means:
         clip = np.maximum(self.test.clip * threshold, self.test.least_clip)
         found = self.minus_log_e(first, second, np.maximum(clip, self.test.ample))
         clipped = np.clip(found, -1, clip)
-        priority = found * length_ratio(self.seeds.lengths, first, second)
+        priority = found * length_ratio(self.lengths, first, second)
         strong, unrelated = found > self.test.strong_above, found < self.test.unrelated_below
         return _Means(clipped, clipped**2, strong, unrelated, priority)
 

@@ -56,6 +56,7 @@ class Rule(rule.Rule):
             and bool(re.fullmatch("F[F0]{0,14}", seed.pattern))
             and seed.effective_letters > 1 < seed.fewest_kmers < 1 << 24
             and all(0 < count <= 10_000 for count in counts)
+            and 0 < prefilter.entries_per_kmer <= 1 << 20
             and len(self.test.stages) > 0
             and system.lambda_ > 0
             and 0 <= self.threshold.core_quantile < 1

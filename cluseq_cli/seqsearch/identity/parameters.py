@@ -24,6 +24,8 @@ class Sensitivity(NamedTuple):
     entries: int = 800  # of the index that a query reads at most, beside those that chance brings
     chance_entries: float = 3.0  # times what equally common letters would give
     entries_of_common_kmers: int = 200  # in all
+    thrift: int = 1  # a first try reads one in this many of all those, and is enough if it leaves no doubt
+    convincing_kmers: int = 2  # or finds a match by this many rare k-mers, as a better one would share those
     shortlist: int = 32
     failures: int = 8  # alignments in vain, or poor candidates in a row, after which a search ends
     qgram_rarity: float = 16.0  # one q-gram in this many is in a sequence by chance
@@ -41,6 +43,11 @@ class Sensitivity(NamedTuple):
         wanted = np.where(is_ample, usual, np.minimum(unbroken, usual))
         return np.minimum(np.maximum(wanted, max(shortest, 1)), np.minimum(lengths, LONGEST_KMER))
 
+    def strides(self, lengths: np.ndarray, k: int, identity: float, widest: int) -> np.ndarray:
+        expected = (lengths - k + 1) * identity**k
+        widest_of_each = np.maximum(widest, widest * lengths // self.long_length)
+        return np.clip(expected // self.shared_kmers, 1, widest_of_each).astype(np.int64)
+
 
 class Criterion(NamedTuple):
     """What makes a match, as kernels take it."""
@@ -48,12 +55,15 @@ class Criterion(NamedTuple):
     identity: float
     coverage: float
     covers_gaps: bool
-    strands: int
     reduced_alphabet: np.ndarray
-    complement: np.ndarray
+    complement: np.ndarray  # of each symbol; empty where only the given strand counts
     matrix: np.ndarray
     gaps: tuple[int, int]
     first_fit: bool  # any match will do
+
+    @property
+    def strands(self) -> int:
+        return 2 if len(self.complement) else 1
 
 
 def letters_needed(lengths: np.ndarray, share: float) -> np.ndarray:

@@ -8,7 +8,6 @@ import numpy as np
 
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.lanes import prefetch, set_bits
-from cluseq_cli.seqsearch.identity.index import Selection, kmers_of_query, length_at
 from cluseq_cli.seqsearch.identity.parameters import Criterion, Sensitivity
 from cluseq_cli.seqsearch.kmer_index import (
     ENTRY,
@@ -20,15 +19,18 @@ from cluseq_cli.seqsearch.kmer_index import (
     KmerIndex,
     bucket_spans,
     kmer_matches,
+    rarest_first,
 )
-from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, equal_letters, known_letters
+from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, equal_letters, kmers_of, known_letters
+from cluseq_cli.seqsearch.selection import Selection, span_at
 
-TARGET, DIAGONAL, _RANK = range(3)  # of a candidate
-_VOTES, _KMERS, _LAST_KMER, _BEST, _BEST_MATCH, _AGREEING, _COMPARED = range(7)  # of a tally
+TARGET, DIAGONAL, RARE_KMERS, _RANK = range(4)  # of a candidate; rare k-mers are those that were read whole
+_VOTES, _KMERS, _LAST_KMER, _BEST, _BEST_MATCH, _AGREEING, _COMPARED, _NEXT = range(8)  # of a tally
 _RUN = BUCKET  # once looked up, a k-mer's bucket gives way to the number of entries that it may read
 # Doubt is 1 where a quarter of the k-mers that a match shares were not read, and 2 where half were not.
 NO_DOUBT, MUCH_DOUBT = 0, 2
 _FLANK_LETTERS = 16
+_VOTE_LEVELS = 128
 
 
 @kernel
@@ -36,38 +38,36 @@ def candidates(
     index: KmerIndex,
     targets: Selection,
     query: np.ndarray,
-    asked: tuple[int, int, float],
+    asked: tuple[int, int, float, int],
     criterion: Criterion,
     sensitivity: Sensitivity,
 ) -> tuple[np.ndarray, int]:
-    """Return the best tallies in order, and how much may have been missed in k-mers too common to read.
+    """Return the best candidates in order, and how much may have been missed in k-mers too common to read.
 
-    `asked` is the query's stride, how many of the targets it may choose from, and the chance hits of a k-mer.
+    `asked` is the query's stride, how many of the targets it may choose from, the chance hits of a k-mer, and
+    a divisor of the entries to read.
     """
-    kmers = kmers_of_query(index.code, query, asked[0])
+    kmers, thrift = kmers_of(index.code, query, asked[0], index.flanks[:0]), asked[3]
     spans = bucket_spans(index.starts, kmers, np.int64(0))
     _keep_allowed(index.places, spans, asked[1])
-    longest = _longest_run(
-        spans, sensitivity.entries + int(sensitivity.chance_entries * asked[2] * len(spans))
-    )
-    cut, share = 0, max(criterion.identity - sensitivity.flank_slack, sensitivity.chance_flanks)
+    share = max(criterion.identity - sensitivity.flank_slack, sensitivity.chance_flanks)
     for kmer in range(len(spans)):
-        cut += spans[kmer, SIZE] > longest
-    for kmer in range(len(spans)):
-        size, known = spans[kmer, SIZE], set_bits(known_letters(kmers[kmer, FLANKS]))
-        spans[kmer, SIZE] = (
-            size if size <= longest else min(size, sensitivity.entries_of_common_kmers // cut + 1)
+        known = set_bits(known_letters(kmers[kmer, FLANKS]))
+        kmers[kmer, _RUN], spans[kmer, LEAST] = (
+            spans[kmer, SIZE],
+            int(share * known) - (known < _FLANK_LETTERS),
         )
-        kmers[kmer, _RUN], spans[kmer, LEAST] = size, int(share * known) - (known < _FLANK_LETTERS)
+    budget = sensitivity.entries // thrift + int(sensitivity.chance_entries * asked[2] * len(spans))
+    cut = rarest_first(spans, budget, sensitivity.entries_of_common_kmers // thrift)
     matches, count = kmer_matches(index.flanks, index.places, kmers, spans)
-    tallies = np.empty((count, _COMPARED + 1), np.int64)
+    tallies = np.empty((count, _NEXT + 1), np.int64)
     _tally(index.flanks, kmers, spans, matches, tallies)
     expected = len(spans) * criterion.identity**index.code.span
     fewest = int(sensitivity.fewest_shared * min(expected, sensitivity.shared_kmers)) - cut
-    doubt = (4 * cut > expected) + (2 * cut > expected)
-    return _shortlist(
+    listed = _shortlist(
         tallies, matches, kmers, index.places, targets, len(query), fewest, criterion, sensitivity
-    ), doubt
+    )
+    return listed, (4 * cut > expected) + (2 * cut > expected)
 
 
 @inner
@@ -112,19 +112,6 @@ def _keep_allowed(places: np.ndarray, spans: np.ndarray, allowed: int) -> None:
         spans[kmer, SIZE] = spans[kmer, LEAST] - spans[kmer, FIRST]
 
 
-@inner
-def _longest_run(spans: np.ndarray, budget: int) -> int:
-    """The budget goes to the rarest k-mers, which tell the most."""
-    longest = budget
-    while True:
-        total = 0
-        for kmer in range(len(spans)):
-            total += spans[kmer, SIZE] if spans[kmer, SIZE] <= longest else 0
-        if total <= budget:
-            return longest
-        longest = longest * 3 // 4
-
-
 @kernel
 def _shortlist(
     tallies: np.ndarray,
@@ -142,33 +129,44 @@ def _shortlist(
         sensitivity.shortlist,
         min(criterion.identity - sensitivity.mean_slack, criterion.identity**2),
     )
-    best, kept = np.empty((most + 1, 3), np.int64), 0
+    best, kept = np.empty((most + 1, 4), np.int64), 0
+    # In lists by their votes, so that few of a crowd need to be looked at.
+    heads, level = np.empty(_VOTE_LEVELS, np.int32), 0
+    for votes in range(_VOTE_LEVELS):
+        heads[votes] = -1
     for tally in range(len(tallies)):
-        if (tallies[tally, _KMERS] < fewest_kmers) | (
-            tallies[tally, _AGREEING] + 1 < share * tallies[tally, _COMPARED]
-        ):
-            continue
-        match = tallies[tally, _BEST_MATCH]
-        place = places[matches[match, ENTRY]]
-        rank = tallies[tally, _VOTES] << 32 | 0x7FFFFFFF - (place >> 32)
-        if kept == most and rank < best[kept - 1, _RANK]:
-            continue
-        other = length_at(targets, place >> 32)
-        if (
-            other + 1 < criterion.identity * length
-            or criterion.coverage * criterion.identity * other > 2 * length
-        ):
-            continue
-        row = kept
-        while row and best[row - 1, _RANK] < rank:
-            for column in range(3):
-                best[row, column] = best[row - 1, column]
-            row -= 1
-        best[row, TARGET], best[row, _RANK] = place >> 32, rank
-        best[row, DIAGONAL] = (place & 0xFFFFFFFF) - np.int64(kmers[matches[match, KMER], PLACE])
-        kept = min(kept + 1, most)
-    for row in range(min(kept, sensitivity.failures)):
-        start = targets.sequences.offsets[targets.indices[best[row, TARGET]]] + best[row, DIAGONAL]
-        for line in range(0, min(length, 256), 64):
-            prefetch(targets.sequences.symbols, start + line)
+        passes = (tallies[tally, _KMERS] >= fewest_kmers) & (
+            tallies[tally, _AGREEING] + 1 >= share * tallies[tally, _COMPARED]
+        )
+        votes = min(tallies[tally, _VOTES], _VOTE_LEVELS - 1) * passes
+        tallies[tally, _NEXT], level = votes, max(level, votes)
+    for tally in range(len(tallies) - 1, -1, -1):
+        votes = np.uint64(tallies[tally, _NEXT])
+        tallies[tally, _NEXT], heads[votes] = heads[votes], tally
+    while level and kept < most:
+        following, level = heads[level], level - 1
+        while following >= 0:
+            tally, following = following, tallies[following, _NEXT]
+            match = tallies[tally, _BEST_MATCH]
+            place = places[matches[match, ENTRY]]
+            rank = tallies[tally, _VOTES] << 32 | 0x7FFFFFFF - (place >> 32)
+            if kept == most and rank < best[kept - 1, _RANK]:
+                continue
+            start, stop = span_at(targets, place >> 32)
+            if (
+                stop - start + 1 < criterion.identity * length
+                or criterion.coverage * criterion.identity * (stop - start) > 2 * length
+            ):
+                continue
+            row = kept
+            while row and best[row - 1, _RANK] < rank:
+                for column in range(4):
+                    best[row, column] = best[row - 1, column]
+                row -= 1
+            diagonal = (place & 0xFFFFFFFF) - np.int64(kmers[matches[match, KMER], PLACE])
+            best[row, TARGET], best[row, DIAGONAL] = place >> 32, diagonal
+            best[row, RARE_KMERS], best[row, _RANK] = tallies[tally, _KMERS], rank
+            for line in range(0, min(length, 256) * (kept < sensitivity.failures), 64):
+                prefetch(targets.sequences.symbols, start + diagonal + line)
+            kept = min(kept + 1, most)
     return best[:kept]

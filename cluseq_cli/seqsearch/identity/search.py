@@ -14,17 +14,25 @@ from cluseq_cli.core.ragged import batches_by_cost
 from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
 from cluseq_cli.runtime.workers import Workers
-from cluseq_cli.seqsearch.identity.index import QueryBatch, Selection, query_indexes, sequence_at
+from cluseq_cli.seqsearch.identity.index import QueryBatch, narrowed_strides, query_indexes
 from cluseq_cli.seqsearch.identity.parameters import LONGEST_KMER, Criterion, Sensitivity, letters_needed
-from cluseq_cli.seqsearch.identity.prefilter import DIAGONAL, MUCH_DOUBT, NO_DOUBT, TARGET, candidates
+from cluseq_cli.seqsearch.identity.prefilter import (
+    DIAGONAL,
+    MUCH_DOUBT,
+    NO_DOUBT,
+    RARE_KMERS,
+    TARGET,
+    candidates,
+)
 from cluseq_cli.seqsearch.kmer_index import KmerIndex
-from cluseq_cli.seqsearch.pairwise import align_pair, other_strand, window_of
+from cluseq_cli.seqsearch.pairwise import align_pair, window_of
+from cluseq_cli.seqsearch.selection import Selection, other_strand, span_at
 
 MATCH, IDENTICAL, START, STOP, DOUBT = range(5)  # of a query's row; MATCH is a sequence's index
 _BATCH_SYMBOLS = 150_000
 # Queries take turns, which keeps the index small. Each turn reads all targets, so it grows with those.
-_BATCH_ENTRIES, _BATCH_SHARE = 2_000_000, 24  # an index holds this many entries, or one for so many letters
-_BATCH_SPREAD = 3  # entries to expect for a k-mer of a query
+_BATCH_ENTRIES, _BATCH_SHARE = 3_000_000, 40  # an index holds this many entries, or one for so many letters
+_BATCH_SPREAD = 2  # entries to expect for a k-mer of a query
 
 
 class _Turn(NamedTuple):
@@ -35,7 +43,7 @@ class _Turn(NamedTuple):
 
 
 def no_matches(count: int) -> np.ndarray:
-    rows = np.zeros((count, DOUBT + 1), np.int64)
+    rows = np.zeros((count, DOUBT + 1), np.int32)
     rows[:, MATCH] = UNCLUSTERED
     return rows
 
@@ -49,7 +57,7 @@ class IdentitySearch:
     def quick(
         self, queries: Selection, targets: Selection, allowed: np.ndarray, known: np.ndarray
     ) -> np.ndarray:
-        """Return the rows of `known`, with any better match among each query's first `allowed` targets."""
+        """Return `known`, changed in place to any better match among each query's first `allowed` targets."""
         return self._look(queries, targets, allowed, known, self.sensitivity.widest_stride)
 
     def thorough(
@@ -70,30 +78,32 @@ class IdentitySearch:
         known: np.ndarray,
         widest_stride: int,
     ) -> np.ndarray:
-        criterion, sensitivity, found = self.criterion, self.sensitivity, known.copy()
+        criterion, sensitivity = self.criterion, self.sensitivity
         lengths, size = queries.lengths, int(targets.lengths.sum())
         is_open = (allowed > 0) & (known[:, IDENTICAL] < lengths)
-        letters = np.where(is_open, sensitivity.kmer_lengths(lengths, criterion.identity, size), 0)
-        expected = (lengths - letters + 1) * criterion.identity**letters
-        widest = np.maximum(widest_stride, widest_stride * lengths // sensitivity.long_length)
-        strides = np.clip(expected // sensitivity.shared_kmers, 1, widest).astype(np.int64)
-        kmers, most_entries = (
-            criterion.strands * lengths // strides,
-            max(_BATCH_ENTRIES, size // _BATCH_SHARE),
+        letters = np.where(is_open, sensitivity.kmer_lengths(lengths, criterion.identity, size), 0).astype(
+            np.int8
         )
+        most_entries = max(_BATCH_ENTRIES, size // _BATCH_SHARE)
         for k in np.flatnonzero(np.bincount(letters[letters > 0])).tolist():
-            alike = np.flatnonzero(letters == k)
-            for start, stop in batches_by_cost(kmers[alike], most_entries // _BATCH_SPREAD):
+            alike, chance_hits = np.flatnonzero(letters == k), size / sensitivity.effective_letters**k
+            strides = sensitivity.strides(lengths[alike], k, criterion.identity, widest_stride)
+            strides = narrowed_strides(
+                QueryBatch(queries.part(alike), strides, k, chance_hits), criterion, self.workers
+            )
+            order = np.argsort(-strides, kind="stable")  # a turn samples the targets at its least stride
+            alike, strides = alike[order], strides[order]
+            for start, stop in batches_by_cost(
+                criterion.strands * lengths[alike] // strides, most_entries // _BATCH_SPREAD
+            ):
                 rows = alike[start:stop]
-                found[rows, DOUBT] = NO_DOUBT
-                same_k = QueryBatch(
-                    queries.part(rows), strides[rows], k, size / sensitivity.effective_letters**k
-                )
+                known[rows, DOUBT] = NO_DOUBT
+                same_k = QueryBatch(queries.part(rows), strides[start:stop], k, chance_hits)
                 turn = _Turn(
-                    same_k, allowed[rows], letters_needed(lengths[rows], criterion.identity), found[rows]
+                    same_k, allowed[rows], letters_needed(lengths[rows], criterion.identity), known[rows]
                 )
-                found[rows] = self._take_turn(turn, targets, most_entries)
-        return found
+                known[rows] = self._take_turn(turn, targets, most_entries)
+        return known
 
     def _take_turn(self, turn: _Turn, targets: Selection, most_entries: int) -> np.ndarray:
         criterion, sensitivity, targets = (
@@ -126,20 +136,22 @@ def _search(
     index, targets, turn, criterion = borrowed((index, targets, turn, criterion))
     rows = turn.known[batch[0] : batch[1]].copy()
     for row in range(batch[0], batch[1]):
-        best, sequence = rows[row - batch[0]], sequence_at(turn.batch.queries, row)
-        for strand in range(criterion.strands):
-            if criterion.first_fit and best[MATCH] != UNCLUSTERED:
-                break
+        best, (start, stop) = rows[row - batch[0]], span_at(turn.batch.queries, row)
+        sequence = turn.batch.queries.sequences.symbols[start:stop]
+        for strand in range(2 if len(criterion.complement) else 1):
             query = other_strand(sequence, criterion.complement) if strand else sequence
-            asked = (turn.batch.strides[row], turn.allowed[row], turn.batch.chance_hits)
-            listed, doubt = candidates(index, targets, query, asked, criterion, sensitivity)
-            best[DOUBT] = max(best[DOUBT], doubt)
-            if (
-                len(listed)
-                and _improve(best, query, turn.needed[row], listed, targets, criterion, sensitivity)
-                and strand
-            ):
-                best[START], best[STOP] = len(query) - best[STOP], len(query) - best[START]
+            thrift = sensitivity.thrift
+            while thrift and not (criterion.first_fit and best[MATCH] != UNCLUSTERED):
+                asked = (turn.batch.strides[row], turn.allowed[row], turn.batch.chance_hits, thrift)
+                listed, doubt = candidates(index, targets, query, asked, criterion, sensitivity)
+                is_convincing = len(listed) > 0 and listed[0, RARE_KMERS] >= sensitivity.convincing_kmers
+                if len(listed) and (is_convincing or thrift == 1 or doubt == NO_DOUBT):
+                    needed = turn.needed[row]
+                    if _improve(best, query, needed, listed, targets, criterion, sensitivity) and strand:
+                        best[START], best[STOP] = len(query) - best[STOP], len(query) - best[START]
+                doubt = NO_DOUBT if is_convincing and best[MATCH] != UNCLUSTERED else doubt
+                best[DOUBT] = max(best[DOUBT], doubt * (thrift == 1))
+                thrift = 1 if thrift > 1 and doubt != NO_DOUBT else 0
     return rows
 
 
@@ -171,7 +183,8 @@ def _improve(
         shared[row], number = -1 << 40, targets.indices[listed[row, TARGET]]
         if number == best[MATCH]:
             continue
-        target = sequence_at(targets, listed[row, TARGET])
+        start, stop = span_at(targets, listed[row, TARGET])
+        target = targets.sequences.symbols[start:stop]
         path = align_pair(criterion.matrix, criterion.gaps, query, target, listed[row, DIAGONAL])
         covered = path[5] - path[4] if criterion.covers_gaps else path[6]
         fits = path[1] >= needed and covered >= criterion.coverage * len(target) - 1e-7
@@ -206,8 +219,13 @@ def _shared_qgrams(
         marks[_slot(letters, q, size)] = True
     shared, last_good = np.empty(len(listed), np.int64), -1
     for row in range(len(listed)):
-        start, stop = window_of(len(query), listed[row, DIAGONAL])
-        shared[row] = _marked_qgrams(marks, sequence_at(targets, listed[row, TARGET])[start:stop], q)
+        (first, last), (start, stop) = (
+            span_at(targets, listed[row, TARGET]),
+            window_of(len(query), listed[row, DIAGONAL]),
+        )
+        shared[row] = _marked_qgrams(
+            marks, targets.sequences.symbols[first + start : min(first + stop, last)], q
+        )
         last_good = row if shared[row] >= fewest else last_good
         if row - last_good >= patience:
             break

@@ -18,6 +18,7 @@ from cluseq_cli.seqsearch.matching.traceback import Banding, Wanted, trace_pairs
 from cluseq_cli.seqsearch.pairwise import byte_matrix
 from cluseq_cli.seqsearch.prefilter import Database, Hits, find_hits, index_targets
 from cluseq_cli.seqsearch.searcher import Searcher
+from cluseq_cli.seqsearch.selection import Selection
 
 SIGNIFICANT = -math.log(0.001)
 _BATCH_SYMBOLS = 300_000
@@ -67,8 +68,9 @@ class Matcher:
             masking = self.search.system.masking
             queries, targets = masked(queries, masking, self.workers), masked(targets, masking, self.workers)
         most_in_bucket = max(_BUCKET_ROOM * sweep.prefilter.chance_hits, _LEAST_BUCKET)
-        index = index_targets(targets, sweep.seed, sweep.prefilter, self.workers, most_in_bucket)
-        database = Database(index, targets, sweep.prefilter, self.searcher.scoring.matrix)
+        everyone = Selection.of_all(targets)
+        index = index_targets(everyone, sweep.seed, sweep.prefilter, self.workers, most_in_bucket)
+        database = Database(index, everyone, sweep.prefilter, self.searcher.scoring.matrix)
         subgroups = groups[1] if one_each else np.arange(targets.size)
         hits = find_hits(database, queries, np.arange(queries.size), groups, self.workers, subgroups)
         shorter = np.minimum(queries.lengths[hits.query], targets.lengths[hits.target])

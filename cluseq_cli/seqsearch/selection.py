@@ -1,0 +1,78 @@
+"""Some sequences in an order of their own, without a copy, and their k-mers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluseq_cli.core.corpus import Sequences
+from cluseq_cli.runtime.borrowing import borrowed
+from cluseq_cli.runtime.kernels import inner, kernel
+from cluseq_cli.runtime.lanes import prefetch
+from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode, kmers_of
+
+ONE_STRAND = np.empty(0, np.uint8)  # in place of the complement of each symbol
+
+
+class Selection(NamedTuple):
+    sequences: Sequences
+    indices: np.ndarray
+
+    @classmethod
+    def of_all(cls, sequences: Sequences) -> "Selection":
+        return cls(sequences, np.arange(sequences.size))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.sequences.lengths_of(self.indices)
+
+    def part(self, rows: np.ndarray | slice) -> "Selection":
+        return Selection(self.sequences, self.indices[rows])
+
+
+@inner
+def span_at(chosen: Selection, row: int) -> tuple[int, int]:
+    index = chosen.indices[row]
+    return chosen.sequences.offsets[index], chosen.sequences.offsets[index + 1]
+
+
+@kernel
+def other_strand(sequence: np.ndarray, complement: np.ndarray) -> np.ndarray:
+    other = np.empty(len(sequence), np.uint8)
+    for at in range(len(sequence)):
+        other[at] = complement[sequence[np.uint64(len(sequence) - 1 - at)]]
+    return other
+
+
+@kernel
+def entries_of(
+    code: KmerCode,
+    chosen: Selection,
+    strides: np.ndarray,
+    complement: np.ndarray,
+    wanted: np.ndarray,
+    batch: tuple[int, int],
+) -> np.ndarray:
+    """Join the sequences' `kmers_of`. A place has its sequence's row in the high half."""
+    code, chosen, complement, wanted = borrowed((code, chosen, complement, wanted))
+    entries, count, symbols = np.empty((0, 3), np.uint64), 0, chosen.sequences.symbols
+    for row in range(batch[0], batch[1]):
+        (start, stop), ahead = span_at(chosen, row), span_at(chosen, min(row + 2, batch[1] - 1))[0]
+        prefetch(chosen.sequences.offsets, chosen.indices[min(row + 8, batch[1] - 1)])
+        for line in range(ahead, ahead + 256, 64):
+            prefetch(symbols, line)
+        for strand in range(2 if len(complement) else 1):
+            sequence = other_strand(symbols[start:stop], complement) if strand else symbols[start:stop]
+            kmers = kmers_of(code, sequence, strides[row], wanted)
+            if count + len(kmers) > len(entries):
+                full, entries = entries, np.empty((4 * count + len(kmers) + 4096, 3), np.uint64)
+                _copy(full[:count], np.uint64(0), entries)
+            _copy(kmers, np.uint64(row << 32), entries[count:])
+            count += len(kmers)
+    return entries[:count]
+
+
+@inner
+def _copy(kmers: np.ndarray, row: np.uint64, entries: np.ndarray) -> None:
+    for kmer in range(len(kmers)):
+        entries[kmer, BUCKET], entries[kmer, FLANKS] = kmers[kmer, BUCKET], kmers[kmer, FLANKS]
+        entries[kmer, PLACE] = kmers[kmer, PLACE] | row
