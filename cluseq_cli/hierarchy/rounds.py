@@ -101,15 +101,19 @@ class Rounds(ABC):
         """Link each group into one tree. The rounds merge down to each of the `cutoffs` in turn."""
         room = np.sqrt(2 * pairs_per_item * np.bincount(self.groups))
         for least in cutoffs:
-            joined = NEIGHBOURS
-            while joined > NEIGHBOURS // 2:  # close relatives have filled each other's lists of neighbours
-                leaves, sizes = self.leaves()
-                crowded = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
-                joined = self.link_close(
-                    leaves[crowded], self.neighbours(leaves[crowded]), sizes[crowded], least
-                )
-            if not crowded.any():
+            leaves, sizes = self.leaves()
+            is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
+            if not is_open.any():
                 break
+            graph = self.neighbours(leaves[is_open])
+            # Close relatives may have filled each other's lists of neighbours. Those that had none are done.
+            while self.link_close(leaves[is_open], graph, sizes[is_open], least) > NEIGHBOURS // 2:
+                labels, close = self.labels(), graph.weight > least
+                unsettled = labels[leaves[is_open][np.append(graph.first[close], graph.second[close])]]
+                leaves, sizes = self.leaves()
+                is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
+                is_open &= np.isin(labels[leaves], unsettled)
+                graph = self.neighbours(leaves[is_open])
 
         (members, offsets), (leaves, sizes) = self._members(), self.leaves()
         group = self.groups[leaves]

@@ -105,7 +105,7 @@ _IDENTITY = Identity(
 _NEAR_COPIES = replace(
     _IDENTITY,
     sensitivity=_IDENTITY.sensitivity._replace(widest_stride=128, shared_kmers=16, shortlist=8, failures=2),
-    is_thorough=False,
+    is_exact=False,
 )
 # Tetranucleotides, as binning tools use. Acquired genes give a genome a long tail of odd fragments.
 _BINS = Composition(Kind(usual_depth=3, greatest_depth=3, separation=3.2, leeway=1.3, rule=_FRAGMENTS))

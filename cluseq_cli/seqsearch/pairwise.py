@@ -18,7 +18,7 @@ from cluseq_cli.seqsearch.ungapped import best_segment, x_drop_extension
 from cluseq_cli.tokenizing.dna import COMPLEMENT
 
 _BATCH_SYMBOLS = 500_000
-_NO_DIAGONAL = 1 << 40
+NEVER = _NO_DIAGONAL = 1 << 40
 # Gaps are tried only where mismatches crowd. Each adds 3 to a count that falls by 1 with every letter.
 _APART, _MOST_CROWDED = 3, 7
 _LEAST_REACH = 1000  # of the search on either side of a given diagonal
@@ -85,7 +85,7 @@ def _align_batch(
                 best_chain(matrix, gaps, reverse, second)[1] > best_chain(matrix, gaps, first, second)[1]
             )
             first = reverse if flipped else first
-        path = align_pair(matrix, gaps, first, second, np.int64(_NO_DIAGONAL))
+        path = align_pair(matrix, gaps, first, second, np.int64(_NO_DIAGONAL), np.int64(NEVER))
         if path[0]:
             for column in range(6):
                 found[row, column] = path[column]
@@ -96,9 +96,17 @@ def _align_batch(
 
 @kernel
 def align_pair(
-    matrix: np.ndarray, gaps: tuple[int, int], first: np.ndarray, second: np.ndarray, diagonal: int
+    matrix: np.ndarray,
+    gaps: tuple[int, int],
+    first: np.ndarray,
+    second: np.ndarray,
+    diagonal: int,
+    enough: int,
 ) -> Path:
-    """`matrix` is from `byte_matrix`. Only the part of `second` around the `diagonal` is read."""
+    """`matrix` is from `byte_matrix`. Only the part of `second` around the `diagonal` is read.
+
+    A chain with `enough` identical letters is taken as it is.
+    """
     skipped, straight, is_plain = 0, (0, 0, 0, 0, 0, 0, 0), False
     if diagonal != _NO_DIAGONAL:
         skipped, stop = window_of(len(first), diagonal)
@@ -110,7 +118,9 @@ def align_pair(
         if straight[0] > promised:
             chain = np.empty((1, 3), np.int64)
             chain[0, START], chain[0, STOP], chain[0, DIAGONAL] = straight[2], straight[3], diagonal
-        if len(chain):
+        if len(chain) and enough <= len(first):
+            path = _along_chain(first, second, chain, promised)
+        if len(chain) and path[1] < enough:
             path = align_in_band(matrix, gaps, first, second, chain, chain[0, :0])
     score, identical, start, stop, other_start, other_stop, paired = path
     if not score:
@@ -120,6 +130,20 @@ def align_pair(
     identical += (gain + before + more + after) // 3
     other_start, other_stop = skipped + other_start - before, skipped + other_stop + after
     return score, identical, start - before, stop + after, other_start, other_stop, before + paired + after
+
+
+@inner
+def _along_chain(first: np.ndarray, second: np.ndarray, chain: np.ndarray, score: int) -> Path:
+    stop = other_stop = identical = paired = 0
+    for link in range(len(chain)):
+        diagonal = chain[link, DIAGONAL]
+        for at in range(max(chain[link, START], stop, other_stop - diagonal), chain[link, STOP]):
+            identical, paired = (
+                identical + (first[np.uint64(at)] == second[np.uint64(at + diagonal)]),
+                paired + 1,
+            )
+        stop, other_stop = chain[link, STOP], chain[link, STOP] + diagonal
+    return score, identical, chain[0, START], stop, chain[0, START] + chain[0, DIAGONAL], other_stop, paired
 
 
 @inner

@@ -26,7 +26,7 @@ from cluseq_cli.seqsearch.kmer_index import (
     rarest_first,
 )
 from cluseq_cli.seqsearch.kmers import FLANKS, PLACE, SpacedSeed, equal_letters, kmers_of
-from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of, span_at
+from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of, sequence_at
 from cluseq_cli.seqsearch.ungapped import best_segment
 
 _VOTES, _BEST, _PLACE, _POSITION = range(4)  # of a tally: the last two are of its best k-mer
@@ -128,7 +128,6 @@ def _search(
     batch: tuple[int, int],
 ) -> np.ndarray:
     (index, targets, prefilter, matrix), sequences, groups = borrowed((database, sequences, groups))
-    symbols = targets.sequences.symbols
     hits, total = np.empty(((batch[1] - batch[0]) * prefilter.hits, 3), np.int64), 0
     for row in range(batch[0], batch[1]):
         query = sequences.symbols[sequences.offsets[queries[row]] : sequences.offsets[queries[row] + 1]]
@@ -144,16 +143,14 @@ def _search(
             listed = _outside(index.places, kmers, matches, groups, (own, last), tallies[:found])
             listed = _shortlist(tallies, listed, prefilter.shortlist)
             for rank in range(listed):
-                start = span_at(targets, tallies[rank, _PLACE] >> 32)[0] + (
-                    tallies[rank, _PLACE] & 0xFFFFFFFF
-                )
+                start = targets.spans[tallies[rank, _PLACE] >> 32, 0] + (tallies[rank, _PLACE] & 0xFFFFFFFF)
                 for step in range(-48, 49, 48):
-                    prefetch(symbols, start + step)
+                    prefetch(targets.symbols, start + step)
             for rank in range(listed):
                 votes, place, at = tallies[rank, _VOTES], tallies[rank, _PLACE], tallies[rank, _POSITION]
                 target, diagonal = place >> 32, (place & 0xFFFFFFFF) - at
-                (start, stop), reach = span_at(targets, target), prefilter.reach
-                score = best_segment(matrix, query, symbols[start:stop], diagonal, at - reach, at + reach)[0]
+                other, reach = sequence_at(targets, target), prefilter.reach
+                score = best_segment(matrix, query, other, diagonal, at - reach, at + reach)[0]
                 if score >= prefilter.least_score:
                     hit = (row, target, score + votes * stride // prefilter.votes_per_point)
                     count = _keep(best, count, prefilter.hits, subgroups, hit)

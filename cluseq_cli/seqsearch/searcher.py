@@ -57,7 +57,7 @@ class Searcher:
         return scoring(self.substitution, self.system.gaps, local=True)
 
     def database(self, targets: Sequences | Selection, prefilter: Prefilter) -> Database:
-        targets = targets if isinstance(targets, Selection) else Selection.of_all(targets)
+        targets = targets if isinstance(targets, Selection) else Selection.of(targets)
         index = index_targets(targets, self.system.spaced_seed, prefilter, self.workers)
         return Database(index, targets, prefilter, self.scoring.matrix)
 

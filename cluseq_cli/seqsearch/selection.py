@@ -14,25 +14,30 @@ ONE_STRAND = np.empty(0, np.uint8)  # in place of the complement of each symbol
 
 
 class Selection(NamedTuple):
-    sequences: Sequences
-    indices: np.ndarray
+    symbols: np.ndarray
+    spans: np.ndarray  # rows of (start, stop)
+    indices: np.ndarray  # of these among all the sequences
 
     @classmethod
-    def of_all(cls, sequences: Sequences) -> "Selection":
-        return cls(sequences, np.arange(sequences.size))
+    def of(cls, sequences: Sequences, indices: np.ndarray | None = None) -> "Selection":
+        indices = np.arange(sequences.size) if indices is None else indices
+        spans = np.column_stack((sequences.offsets[indices], sequences.offsets[indices + 1]))
+        return cls(sequences.symbols, spans, indices)
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.sequences.lengths_of(self.indices)
+        return self.spans[:, 1] - self.spans[:, 0]
 
-    def part(self, rows: np.ndarray | slice) -> "Selection":
-        return Selection(self.sequences, self.indices[rows])
+    def part(self, rows: np.ndarray) -> "Selection":
+        return Selection(self.symbols, self.spans.take(rows, axis=0), self.indices[rows])
+
+    def first(self, count: int) -> "Selection":
+        return Selection(self.symbols, self.spans[:count], self.indices[:count])
 
 
-@inner
-def span_at(chosen: Selection, row: int) -> tuple[int, int]:
-    index = chosen.indices[row]
-    return chosen.sequences.offsets[index], chosen.sequences.offsets[index + 1]
+@kernel
+def sequence_at(chosen: Selection, row: int) -> np.ndarray:
+    return chosen.symbols[chosen.spans[row, 0] : chosen.spans[row, 1]]
 
 
 @kernel
@@ -54,10 +59,13 @@ def entries_of(
 ) -> np.ndarray:
     """Join the sequences' `kmers_of`. A place has its sequence's row in the high half."""
     code, chosen, complement, wanted = borrowed((code, chosen, complement, wanted))
-    entries, count, symbols = np.empty((0, 3), np.uint64), 0, chosen.sequences.symbols
+    entries, count, symbols = np.empty((0, 3), np.uint64), 0, chosen.symbols
     for row in range(batch[0], batch[1]):
-        (start, stop), ahead = span_at(chosen, row), span_at(chosen, min(row + 2, batch[1] - 1))[0]
-        prefetch(chosen.sequences.offsets, chosen.indices[min(row + 8, batch[1] - 1)])
+        start, stop, ahead = (
+            chosen.spans[row, 0],
+            chosen.spans[row, 1],
+            chosen.spans[min(row + 2, batch[1] - 1), 0],
+        )
         for line in range(ahead, ahead + 256, 64):
             prefetch(symbols, line)
         for strand in range(2 if len(complement) else 1):

@@ -12,8 +12,9 @@ import numpy as np
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.hashing import GOLDEN
 from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.runtime.borrowing import borrowed
 from cluseq_cli.runtime.kernels import inner, kernel
-from cluseq_cli.runtime.lanes import set_bits
+from cluseq_cli.runtime.lanes import WORD_LANES, prefetch, set_bits
 from cluseq_cli.runtime.workers import Workers
 
 _BATCH_WORK = 20_000_000  # in blocks of bits compared
@@ -63,10 +64,16 @@ def all_pairs(sketching: Sketching, sketches: np.ndarray, workers: Workers) -> t
 
 
 def pair_distances(
-    sketching: Sketching, sketches: np.ndarray, first: np.ndarray, second: np.ndarray, workers: Workers
+    sketching: Sketching,
+    sketches: np.ndarray,
+    sizes: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    workers: Workers,
 ) -> np.ndarray:
-    batches = batches_by_cost(np.full(len(first), 3 * sketching.width), _BATCH_WORK)
-    found = workers.map_nearby(_pair_containments, (sketches, first, second), batches)
+    """`sizes` are the bits that are set in each sketch."""
+    batches = workers.batches(np.full(len(first), 2 * sketching.width), _BATCH_WORK / 20, _BATCH_WORK)
+    found = workers.map_nearby(_pair_containments, (sketches, sizes, first, second), batches)
     return 1 - np.concatenate([np.empty(0), *found]) ** (1 / sketching.k)
 
 
@@ -157,10 +164,12 @@ def _containments(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
 
 @kernel
 def _pair_containments(
-    sketches: np.ndarray, first: np.ndarray, second: np.ndarray, batch: tuple[int, int]
+    sketches: np.ndarray, sizes: np.ndarray, first: np.ndarray, second: np.ndarray, batch: tuple[int, int]
 ) -> np.ndarray:
-    found = np.empty(batch[1] - batch[0])
-    for row in range(len(found)):
-        one, other = sketches[first[batch[0] + row]], sketches[second[batch[0] + row]]
-        found[row] = _containment(one, other, _bits_in_common(one, one), _bits_in_common(other, other))
+    found, sketches = np.empty(batch[1] - batch[0]), borrowed(sketches)
+    for pair in range(batch[0], batch[1]):
+        for block in range(0, sketches.shape[1], WORD_LANES):
+            prefetch(sketches, second[min(pair + 2, batch[1] - 1)] * sketches.shape[1] + block)
+        one, other = first[pair], second[pair]
+        found[pair - batch[0]] = _containment(sketches[one], sketches[other], sizes[one], sizes[other])
     return found

@@ -46,7 +46,9 @@ def test_sketches_estimate_the_share_of_common_words(genera):
     sketching = Sizing().sketching(corpus.sequences, strands=2)
     sketches = sketch(sketching, corpus.sequences, Workers())
     first, second, estimates = all_pairs(sketching, sketches, Workers())
-    assert pair_distances(sketching, sketches, first, second, Workers()) == pytest.approx(estimates)
+    assert pair_distances(
+        sketching, sketches, np.bitwise_count(sketches).sum(axis=1), first, second, Workers()
+    ) == pytest.approx(estimates)
     assert len(estimates) == 55
     assert estimates == pytest.approx(
         [plain_distance(texts[a], texts[b]) for a, b in zip(first, second, strict=True)], abs=0.004

@@ -8,7 +8,7 @@ from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.runtime.workers import ONE_THREAD
 from cluseq_cli.seqsearch.blosum import blosum62
-from cluseq_cli.seqsearch.pairwise import Alignments, align_pair, align_pairs, byte_matrix
+from cluseq_cli.seqsearch.pairwise import NEVER, Alignments, align_pair, align_pairs, byte_matrix
 from cluseq_cli.seqsearch.smith_waterman import alignment_scores, scoring
 from cluseq_cli.tokenizing.dna import COMPLEMENT
 from cluseq_cli.tokenizing.proteins import ALPHABET
@@ -64,7 +64,7 @@ symbols = st.lists(st.integers(0, 4), max_size=120)
 def test_any_pair_gets_an_alignment_that_exists(first, second, diagonal):
     found = aligned(DNA, first, second)
     if diagonal is not None:
-        path = align_pair(byte_matrix(DNA), (7, 2), np.uint8(first), np.uint8(second), diagonal)
+        path = align_pair(byte_matrix(DNA), (7, 2), np.uint8(first), np.uint8(second), diagonal, NEVER)
         found = Alignments(path[1], path[0], path[2:4], path[4:6], False)
     (start, stop), (other_start, other_stop) = found.first_span, found.second_span
     assert 0 <= start <= stop <= len(first) and 0 <= other_start <= other_stop <= len(second)

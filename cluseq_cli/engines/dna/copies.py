@@ -9,7 +9,8 @@ from cluseq_cli.core.corpus import UNKNOWN, Sequences
 from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.engines.engine import Job
 from cluseq_cli.engines.identity.engine import Identity
-from cluseq_cli.seqsearch.identity.search import MATCH, no_matches
+from cluseq_cli.seqsearch.identity.search import no_matches
+from cluseq_cli.seqsearch.identity.verification import MATCH
 from cluseq_cli.seqsearch.selection import Selection
 
 _NEAR_COPY = 0.99  # identity
@@ -28,8 +29,8 @@ def originals(job: Job, identity: Identity) -> np.ndarray:
         allowed = np.searchsorted(-abundances[common], -_SKEW * abundances[rare], "right")
         search = identity.rule(_at(job, _MISREAD)).search(job.tokenizer.strands, job.workers)
         found = search.thorough(
-            Selection(corpus.sequences, rare),
-            Selection(corpus.sequences, common),
+            Selection.of(corpus.sequences, rare),
+            Selection.of(corpus.sequences, common),
             allowed,
             no_matches(len(rare)),
         )[:, MATCH]

@@ -102,6 +102,7 @@ class _LargeGroup(Rounds):
         self._sequences, self._errors, self._homologues = sequences, np.zeros(sequences.size), homologues
         self._sketching = Sizing().sketching(sequences, homologues.strands)
         self._sketches = sketch(self._sketching, sequences, workers := homologues.searcher.workers)
+        self._sizes = np.bitwise_count(self._sketches).sum(axis=1, dtype=np.int64)
         if has_errors:
             graph = self.neighbours(np.arange(sequences.size))
             errors = _errors(
@@ -121,7 +122,7 @@ class _LargeGroup(Rounds):
 
     def similarities(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         distances = pair_distances(
-            self._sketching, self._sketches, first, second, self._homologues.searcher.workers
+            self._sketching, self._sketches, self._sizes, first, second, self._homologues.searcher.workers
         )
         return np.clip(FAR - _without_errors(distances, self._errors[first], self._errors[second]), 0, FAR)
 

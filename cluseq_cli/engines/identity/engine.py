@@ -14,7 +14,8 @@ from cluseq_cli.pst.forest import Members
 from cluseq_cli.pst.parameters import class_of_each
 from cluseq_cli.seqsearch.identity.greedy import greedy_clusters
 from cluseq_cli.seqsearch.identity.parameters import Sensitivity
-from cluseq_cli.seqsearch.identity.search import IDENTICAL, MATCH, STOP, no_matches
+from cluseq_cli.seqsearch.identity.search import no_matches
+from cluseq_cli.seqsearch.identity.verification import IDENTICAL, MATCH, STOP
 from cluseq_cli.seqsearch.selection import Selection
 
 
@@ -29,13 +30,16 @@ class Identity(Engine):
     sensitivity: Sensitivity
     # From this many on, copies are reads, and abundance goes before length.
     copies_of_reads: int | None = None
-    is_thorough: bool = True  # what finds no match among common k-mers is looked at again
+    is_exact: bool = True  # or else the search is brief, and counts only the identical letters that it needs
 
     def find(self, job: Job) -> Found:
         rule, corpus, lengths = self.rule(job), job.corpus, job.corpus.sequences.lengths
         order = self._order(job)
-        searches = (rule.search(job.tokenizer.strands, job.workers, first_fit=it) for it in (True, False))
-        found = greedy_clusters(Selection(corpus.sequences, order), *searches, self.is_thorough)
+        searches = (
+            rule.search(job.tokenizer.strands, job.workers, first_fit=it, is_exact=self.is_exact)
+            for it in (True, False)
+        )
+        found = greedy_clusters(Selection.of(corpus.sequences, order), *searches)
         is_chosen = found[:, MATCH] == UNCLUSTERED
         chosen, matches = order[is_chosen], no_matches(len(corpus))
         matches[chosen, MATCH] = np.arange(len(chosen))

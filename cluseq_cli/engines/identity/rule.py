@@ -11,7 +11,8 @@ from cluseq_cli.model.model import Model
 from cluseq_cli.runtime.lanes import LANES
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.identity.parameters import Criterion, Sensitivity
-from cluseq_cli.seqsearch.identity.search import IDENTICAL, MATCH, START, STOP, IdentitySearch, no_matches
+from cluseq_cli.seqsearch.identity.search import IdentitySearch, no_matches
+from cluseq_cli.seqsearch.identity.verification import IDENTICAL, MATCH, START, STOP
 from cluseq_cli.seqsearch.pairwise import align_pairs, byte_matrix
 from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection
 from cluseq_cli.seqsearch.smith_waterman import Scoring, scoring
@@ -64,7 +65,9 @@ class Rule(rule.Rule):
             and min(sensitivity.chance_hits) >= 1e-3
         )
 
-    def search(self, strands: int, workers: Workers, *, first_fit: bool = False) -> IdentitySearch:
+    def search(
+        self, strands: int, workers: Workers, *, first_fit: bool = False, is_exact: bool = True
+    ) -> IdentitySearch:
         matrix, reduced_alphabet = byte_matrix(self._scoring()), np.array(self.reduced_alphabet, np.uint8)
         criterion = Criterion(
             self.identity,
@@ -75,12 +78,13 @@ class Rule(rule.Rule):
             matrix,
             self.gaps,
             first_fit,
+            is_exact,
         )
         return IdentitySearch(criterion, self.sensitivity, workers)
 
     def place(self, model: Model, corpus: Corpus, workers: Workers) -> Clustering:
         count, clusters = len(corpus), len(model.names)
-        queries, targets = Selection.of_all(corpus.sequences), Selection.of_all(model.representatives)
+        queries, targets = Selection.of(corpus.sequences), Selection.of(model.representatives)
         search = self.search(model.tokenizer.strands, workers)
         matches = search.thorough(queries, targets, np.full(count, clusters), no_matches(count))
         return members_of(matches, corpus, model.names)

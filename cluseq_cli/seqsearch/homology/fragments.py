@@ -36,7 +36,7 @@ def find_containers(sequences: Sequences, searcher: Searcher, prefilter: Prefilt
     # The longest go first, so that a crowd of fragments cannot fill the buckets before their whole sequence.
     order, ranks = np.argsort(-sequences.lengths, kind="stable"), np.arange(sequences.size)
     hits = searcher.hits(
-        searcher.database(Selection(sequences, order), prefilter), sequences, order, (ranks, ranks)
+        searcher.database(Selection.of(sequences, order), prefilter), sequences, order, (ranks, ranks)
     )
     found, query = Containers(ranks.copy(), np.zeros(sequences.size)), order[hits.query]
     found.target[query] = order[hits.target]

@@ -60,6 +60,7 @@ class Criterion(NamedTuple):
     matrix: np.ndarray
     gaps: tuple[int, int]
     first_fit: bool  # any match will do
+    is_exact: bool  # or else a match may have more identical letters than are counted
 
     @property
     def strands(self) -> int:

@@ -7,7 +7,7 @@ of which one is close enough, so the rarest k-mers are followed to the end, and 
 import numpy as np
 
 from cluseq_cli.runtime.kernels import inner, kernel
-from cluseq_cli.runtime.lanes import prefetch, set_bits
+from cluseq_cli.runtime.lanes import WORD_LANES, prefetch, set_bits
 from cluseq_cli.seqsearch.identity.parameters import Criterion, Sensitivity
 from cluseq_cli.seqsearch.kmer_index import (
     ENTRY,
@@ -22,7 +22,7 @@ from cluseq_cli.seqsearch.kmer_index import (
     rarest_first,
 )
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, equal_letters, kmers_of, known_letters
-from cluseq_cli.seqsearch.selection import Selection, span_at
+from cluseq_cli.seqsearch.selection import Selection
 
 TARGET, DIAGONAL, RARE_KMERS, _RANK = range(4)  # of a candidate; rare k-mers are those that were read whole
 _VOTES, _KMERS, _LAST_KMER, _BEST, _BEST_MATCH, _AGREEING, _COMPARED, _NEXT = range(8)  # of a tally
@@ -49,7 +49,8 @@ def candidates(
     """
     kmers, thrift = kmers_of(index.code, query, asked[0], index.flanks[:0]), asked[3]
     spans = bucket_spans(index.starts, kmers, np.int64(0))
-    _keep_allowed(index.places, spans, asked[1])
+    budget = sensitivity.entries // thrift + int(sensitivity.chance_entries * asked[2] * len(spans))
+    _keep_allowed(index.places, spans, asked[1], budget)
     share = max(criterion.identity - sensitivity.flank_slack, sensitivity.chance_flanks)
     for kmer in range(len(spans)):
         known = set_bits(known_letters(kmers[kmer, FLANKS]))
@@ -57,7 +58,6 @@ def candidates(
             spans[kmer, SIZE],
             int(share * known) - (known < _FLANK_LETTERS),
         )
-    budget = sensitivity.entries // thrift + int(sensitivity.chance_entries * asked[2] * len(spans))
     cut = rarest_first(spans, budget, sensitivity.entries_of_common_kmers // thrift)
     matches, count = kmer_matches(index.flanks, index.places, kmers, spans)
     tallies = np.empty((count, _NEXT + 1), np.int64)
@@ -96,20 +96,19 @@ def _tally(
 
 
 @inner
-def _keep_allowed(places: np.ndarray, spans: np.ndarray, allowed: int) -> None:
-    """Cut each span down to the entries of the first targets. The binary searches go in step, to overlap."""
-    widest = 0
+def _keep_allowed(places: np.ndarray, spans: np.ndarray, allowed: int, budget: int) -> None:
+    """Cut each span down to the entries of the first targets, unless those are still beyond the budget."""
     for kmer in range(len(spans)):
-        spans[kmer, LEAST], widest = spans[kmer, FIRST], max(widest, spans[kmer, SIZE])
-    while widest:
-        widest //= 2
-        for kmer in range(len(spans)):
-            low, size = spans[kmer, LEAST], spans[kmer, SIZE]
-            is_allowed = (size > 0) & (places[np.uint64(low + size // 2 if size else 0)] >> 32 < allowed)
-            spans[kmer, LEAST] = low + (size // 2 + 1) * is_allowed
-            spans[kmer, SIZE] = (size - is_allowed) // 2
+        for at in range(0, min(spans[kmer, SIZE], 2 * WORD_LANES), WORD_LANES):
+            prefetch(places, spans[kmer, FIRST] + at)
+        prefetch(places, spans[kmer, FIRST] + min(spans[kmer, SIZE] - 1, budget))
     for kmer in range(len(spans)):
-        spans[kmer, SIZE] = spans[kmer, LEAST] - spans[kmer, FIRST]
+        low, size = spans[kmer, FIRST], min(spans[kmer, SIZE], budget + 1)
+        if size and places[np.uint64(low + size - 1)] >> 32 >= allowed:
+            while size > 1:
+                low += size // 2 if places[np.uint64(low + size // 2 - 1)] >> 32 < allowed else 0
+                size -= size // 2
+            spans[kmer, SIZE] = low - spans[kmer, FIRST]
 
 
 @kernel
@@ -152,7 +151,7 @@ def _shortlist(
             rank = tallies[tally, _VOTES] << 32 | 0x7FFFFFFF - (place >> 32)
             if kept == most and rank < best[kept - 1, _RANK]:
                 continue
-            start, stop = span_at(targets, place >> 32)
+            start, stop = targets.spans[place >> 32, 0], targets.spans[place >> 32, 1]
             if (
                 stop - start + 1 < criterion.identity * length
                 or criterion.coverage * criterion.identity * (stop - start) > 2 * length
@@ -167,6 +166,6 @@ def _shortlist(
             best[row, TARGET], best[row, DIAGONAL] = place >> 32, diagonal
             best[row, RARE_KMERS], best[row, _RANK] = tallies[tally, _KMERS], rank
             for line in range(0, min(length, 256) * (kept < sensitivity.failures), 64):
-                prefetch(targets.sequences.symbols, start + diagonal + line)
+                prefetch(targets.symbols, start + diagonal + line)
             kept = min(kept + 1, most)
     return best[:kept]

@@ -68,7 +68,7 @@ class Matcher:
             masking = self.search.system.masking
             queries, targets = masked(queries, masking, self.workers), masked(targets, masking, self.workers)
         most_in_bucket = max(_BUCKET_ROOM * sweep.prefilter.chance_hits, _LEAST_BUCKET)
-        everyone = Selection.of_all(targets)
+        everyone = Selection.of(targets)
         index = index_targets(everyone, sweep.seed, sweep.prefilter, self.workers, most_in_bucket)
         database = Database(index, everyone, sweep.prefilter, self.searcher.scoring.matrix)
         subgroups = groups[1] if one_each else np.arange(targets.size)
