@@ -81,8 +81,9 @@ def cluster_texts(
 ) -> Families:
     """Where the texts are those of `records`, engines also see their sources and headers."""
     sources, reads = (records.sources, reads_of(records.descriptions)) if records else ((), None)
-    with records.packed() if records and not records.texts else nullcontext():
-        job = replace(job_of(texts, settings, workers), sources=sources, reads=reads)
+    is_bare = bool(records and not records.texts)  # no output needs the texts, nor a model
+    with records.packed() if records and is_bare else nullcontext():
+        job = replace(job_of(texts, settings, workers), sources=sources, reads=reads, will_place=not is_bare)
         trim_heaps()
         return _families(job)
 

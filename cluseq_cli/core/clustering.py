@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -102,6 +103,7 @@ class Clustering:
         )
 
 
+@lru_cache(maxsize=1)  # a run names its clusters twice, and they may be millions
 def numbered(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, count + 1)))
 

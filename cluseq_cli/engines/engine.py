@@ -32,6 +32,7 @@ class Job:
     sources: Sequence[str] = ()  # for each record, where they come from files
     reads: np.ndarray | None = None  # that each record stands for, as a `;size=N` in its header says
     earlier: Model | None = None  # the model that the new trees will join; it has the corpus's alphabet
+    will_place: bool = True  # or else the model only describes the clusters
 
     @cached_property
     def abundances(self) -> np.ndarray:

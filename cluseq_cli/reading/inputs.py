@@ -19,9 +19,11 @@ from cluseq_cli.reading.files import TextFile, open_text
 from cluseq_cli.reading.kinds import has_log_name
 from cluseq_cli.reading.recognising import Recognised, Recogniser
 from cluseq_cli.reading.visits import read_access_logs
+from cluseq_cli.runtime.memory import trim_heaps
 
 BATCH_SYMBOLS = 8_000_000  # `score` refills the trees for each batch, so batches are large
 BATCH_RECORDS = 200_000
+_BLOCKS_PER_TRIM = 64
 _SHORT = 10  # letters
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ class RecordSource(ABC):
             return replace(batch, texts=[], qualities=[])
 
         (records,) = self._noted([Records.join(map(bare, filter(len, self._small_batches())))])
-        return records, chain.from_iterable(blocks.popleft().split("\n") for _ in range(len(blocks)))
+        return records, _drained(blocks)
 
     def batches(self, most_records: int = BATCH_RECORDS) -> Iterator[Records]:
         """Yield the records in batches of bounded size."""
@@ -135,7 +137,8 @@ class Inputs(RecordSource):
 
     def _note_sequences(self, texts: list[str]) -> None:
         notes = self._recogniser.notes
-        marked = sum("-" in text or "." in text or text[-1:] == "*" for text in texts)
+        has_marks = any(map("".join(texts).__contains__, "-.*"))
+        marked = has_marks and sum("-" in text or "." in text or text[-1:] == "*" for text in texts)
         notes.add(logging.INFO, "ignored the gaps or the final stop in {count}", "sequence", count=marked)
         short = self._minds_short and sum(len(text) <= _SHORT for text in texts)
         warning = f"{{count}} of at most {_SHORT} letters may be too short to score"
@@ -185,6 +188,13 @@ class Inputs(RecordSource):
                     raise file.error(None, "it is empty")
         if not found:
             raise CluseqError("all the inputs are empty")
+
+
+def _drained(blocks: deque[str]) -> Iterator[str]:
+    while blocks:
+        yield from blocks.popleft().split("\n")
+        if not len(blocks) % _BLOCKS_PER_TRIM:
+            trim_heaps()
 
 
 def _rebatched(

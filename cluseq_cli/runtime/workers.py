@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     import numpy as np
 
-_BATCHES_EACH = 12
+_BATCHES_EACH, _AT_ONCE_EACH = 12, 6  # for each thread
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, batches finished, batches in all
 
@@ -45,6 +45,13 @@ class Workers:
             if self._progress:
                 self._progress(doing, finished, len(batches))
             yield result
+
+    def map_by_turns(
+        self, function: Callable[..., Result], shared: tuple[Any, ...], batches: Sequence[Any]
+    ) -> Iterator[list[Result]]:
+        """Like `map_nearby`, for results too large to pile up: a few are made whenever they are asked for."""
+        for start in range(0, len(batches), step := _AT_ONCE_EACH * self.threads):
+            yield list(self.map_nearby(function, shared, batches[start : start + step]))
 
     def batches(self, costs: "np.ndarray", least: float, most: float) -> list[tuple[int, int]]:
         """Give each thread a few batches, within bounds on their cost. No result may depend on the cuts."""

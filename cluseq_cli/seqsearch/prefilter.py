@@ -3,7 +3,7 @@
 Shared k-mers vote for targets, and an ungapped alignment ranks the best-voted ones.
 """
 
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ from cluseq_cli.seqsearch.ungapped import best_segment
 
 _VOTES, _BEST, _PLACE, _POSITION = range(4)  # of a tally: the last two are of its best k-mer
 _BATCH_SYMBOLS = 50_000, 1_000_000
-_BATCH_KMERS, _BATCHES_AT_ONCE = 40_000, 8
+_BATCH_KMERS = 30_000
 _BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
 _VOTE_LEVELS = 256
 _MOST_THINNING = 16
@@ -82,13 +82,11 @@ def index_targets(
     lengths = targets.lengths
     size, strides = int(lengths.sum()), prefilter.stride * _thinning(lengths, prefilter)
     code = seed.code(size, prefilter.chance_hits, max(size / max(np.sum(lengths / strides), 1), 1))
-    batches = batches_by_cost(lengths // strides, _BATCH_KMERS)
-
-    def entries() -> Iterator[list[np.ndarray]]:
-        for start in range(0, len(batches), _BATCHES_AT_ONCE):
-            some = batches[start : start + _BATCHES_AT_ONCE]
-            yield list(workers.map_nearby(entries_of, (code, targets, strides, ONE_STRAND, NO_FILTER), some))
-
+    shared, batches = (
+        (code, targets, strides, ONE_STRAND, NO_FILTER),
+        batches_by_cost(lengths // strides, _BATCH_KMERS),
+    )
+    entries = partial(workers.map_by_turns, entries_of, shared, batches)
     return build_index(code, entries, code.bucket_bits, workers, most_in_bucket)
 
 

@@ -47,7 +47,8 @@ class Identity(Engine):
         matches[order] = found
         matches[chosen, IDENTICAL] = matches[chosen, STOP] = lengths[chosen]
         model = job.model_without_trees(rule).with_clusters(len(chosen))
-        model = model.with_representatives(corpus.sequences.take(chosen), np.arange(len(chosen)))
+        if job.will_place:
+            model = model.with_representatives(corpus.sequences.take(chosen), np.arange(len(chosen)))
         preference = np.bincount(chosen, minlength=len(corpus))
         return Found(model, members_of(matches, corpus, model.names), preference=preference)
 

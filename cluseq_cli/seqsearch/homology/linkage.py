@@ -18,6 +18,7 @@ from cluseq_cli.seqsearch.searcher import Searcher
 # A two-dimensional low-discrepancy (Kronecker) sequence: any number of draws covers both clusters evenly.
 _STEPS = ((5**0.5 - 1) / 2, 2**0.5 - 1)
 
+_WORTH_KEEPING = 100_000  # cells; few pairs come again, and a smaller one is sooner aligned than stored
 _SPANS_DRAWN = 200
 # Letters; half the weak alignments between families with a common P-loop are shorter than 35.
 _MOTIF_SPAN = 42
@@ -163,11 +164,16 @@ class SampledLinkage:
         return _Means(clipped, clipped**2, strong, unrelated, priority)
 
     def minus_log_e(self, first: np.ndarray, second: np.ndarray, enough: np.ndarray) -> np.ndarray:
-        found = self.known.get(first, second, np.nan)
+        found, is_dear = (
+            np.full(len(first), np.nan),
+            self.lengths[first] * self.lengths[second] > _WORTH_KEEPING,
+        )
+        found[is_dear] = self.known.get(first[is_dear], second[is_dear], np.nan)
         new = np.isnan(found)
         found[new] = self.searcher.minus_log_e(
             (self.seeds, first[new]), (self.seeds, second[new]), enough[new]
         )
+        new &= is_dear
         self.known.put(first[new], second[new], found[new])
         return found
 

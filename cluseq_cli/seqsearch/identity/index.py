@@ -5,11 +5,13 @@ Unlike the index for homologues, it keeps every place of a k-mer: any one may be
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from cluseq_cli.core.ragged import batches_by_cost
+from cluseq_cli.runtime.memory import trim_heaps
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.bloom import MARK_BITS, NO_FILTER, add_to_filter
 from cluseq_cli.seqsearch.identity.parameters import Criterion
@@ -17,8 +19,7 @@ from cluseq_cli.seqsearch.kmer_index import KmerIndex, build_index
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode
 from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of
 
-_BATCH_SYMBOLS = 500_000
-_BATCHES_AT_ONCE = 64
+_BATCH_SYMBOLS = 400_000
 _FILTER_BITS = 12  # for each k-mer, at least
 _DIFFERENT_FLANKS = 16  # are enough in any sample
 
@@ -66,15 +67,18 @@ def query_indexes(
     bits = int(max(asked * _FILTER_BITS, target_lengths.sum() // stride // 64) // 64).bit_length()
     code, wanted = _code(criterion, same_k.k, bits), np.zeros(1 << bits, np.uint64)
     shared = code, same_k.queries, same_k.strides, criterion.complement, NO_FILTER
-    for kmers in workers.map(entries_of, shared, batches_by_cost(lengths, _BATCH_SYMBOLS), "sampling k-mers"):
+    for kmers in chain.from_iterable(
+        workers.map_by_turns(entries_of, shared, batches_by_cost(lengths, _BATCH_SYMBOLS))
+    ):
         add_to_filter(wanted, kmers[:, BUCKET])
     shared = code, targets, np.full(len(target_lengths), stride if stride > 2 else 1), ONE_STRAND, wanted
-    batches, entries = batches_by_cost(target_lengths + 1, _BATCH_SYMBOLS), list[np.ndarray]()
-    for start in range(0, len(batches), _BATCHES_AT_ONCE):
-        some = batches[start : start + _BATCHES_AT_ONCE]
-        entries += map(np.copy, workers.map(entries_of, shared, some, "indexing"))  # without their spare room
-        if some[-1] == batches[-1] or sum(map(len, entries)) > most_entries:
+    batches, entries, count = batches_by_cost(target_lengths + 1, _BATCH_SYMBOLS), list[np.ndarray](), 0
+    for done, kmers in enumerate(chain.from_iterable(workers.map_by_turns(entries_of, shared, batches)), 1):
+        entries.append(kmers.copy())  # without its spare room
+        count += len(kmers)
+        if done == len(batches) or count > most_entries:
             yield _sorted(code, entries, workers)
+            count = 0
 
 
 def _code(criterion: Criterion, k: int, filter_bits: int) -> KmerCode:
@@ -86,4 +90,5 @@ def _sorted(code: KmerCode, entries: list[np.ndarray], workers: Workers) -> Kmer
     bits = min(max(sum(map(len, entries)).bit_length() - 1, 1), code.bucket_bits)
     index = build_index(code, lambda: [entries], bits, workers)
     entries.clear()
+    trim_heaps()
     return index
