@@ -9,8 +9,8 @@ NO_FILTER = np.empty(0, np.uint64)
 
 
 @kernel
-def add_to_filter(blocks: np.ndarray, buckets: np.ndarray) -> None:
-    for bucket in buckets:
+def add_to_filter(blocks: np.ndarray, kmers: np.ndarray, column: int) -> None:
+    for bucket in kmers[:, column]:
         blocks[bucket >> np.uint64(MARK_BITS)] |= _marks_of(bucket)
 
 

@@ -17,6 +17,7 @@ from cluseq_cli.runtime.lanes import (
     lowest_bit,
     prefetch,
 )
+from cluseq_cli.runtime.memory import trim_heaps
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode, known_letters
 
@@ -26,19 +27,28 @@ FIRST, SIZE, LEAST = range(
 ENTRY, KMER, TALLY = range(3)  # of a match; the targets' tallies are numbered as they first come
 _MOST_PARTS = 8
 _FITS_32_BITS = (1 << 32) - 1
+_LARGE = 1_000_000  # entries
 _AHEAD = 12  # the index is larger than the caches, so memory is asked for this many steps early
+
+
+class Places(NamedTuple):
+    """For each entry its target, then `shift` bits for the k-mer's last position: in 32 bits if they fit."""
+
+    packed: np.ndarray
+    shift: int
 
 
 class KmerIndex(NamedTuple):
     code: KmerCode
     starts: np.ndarray  # of each bucket, whose entries are in the order of the targets
     flanks: np.ndarray
-    places: np.ndarray  # the target in the high half, the k-mer's last position in the low half
+    places: Places
 
 
 def build_index(
     code: KmerCode,
     entries: Callable[[], Iterable[list[np.ndarray]]],
+    lengths: np.ndarray,
     bucket_bits: int,
     workers: Workers,
     most_in_bucket: int = _FITS_32_BITS,
@@ -46,6 +56,7 @@ def build_index(
     """Sort entries by the first `bucket_bits` of their buckets. A full bucket keeps its first ones.
 
     `entries` yields some batches at a time, and is called twice, so that they need not all be in memory.
+    `lengths` are those of the targets.
     """
     parts, spare = min(workers.threads, _MOST_PARTS), code.bucket_bits - bucket_bits
     ranges = list(pairwise((part << bucket_bits) // parts for part in range(parts + 1)))
@@ -60,7 +71,10 @@ def build_index(
     total = int(starts.sum(dtype=np.int64))
     starts = starts if total < _FITS_32_BITS else starts.astype(np.int64)
     np.cumsum(starts, out=starts, dtype=starts.dtype)
-    flanks, places = np.zeros(total + WORD_LANES, np.uint64), np.empty(total + 1, np.int64)
+    if total > _LARGE:
+        trim_heaps()
+    flanks, shift = np.zeros(total + WORD_LANES, np.uint64), int(lengths.max(initial=0)).bit_length()
+    places = Places(np.empty(total, np.uint32 if len(lengths) << shift <= _FITS_32_BITS else np.int64), shift)
     for_all(_enter, starts.copy(), starts[1:], flanks, places)
     return KmerIndex(code._replace(bucket_bits=bucket_bits), starts, flanks, places)
 
@@ -97,7 +111,7 @@ def _enter(
     free: np.ndarray,
     ends: np.ndarray,
     flanks: np.ndarray,
-    places: np.ndarray,
+    places: Places,
 ) -> None:
     slots, count = np.empty(len(rows), free.dtype), np.uint64(0)
     for row in rows:  # a loop of its own, whose reads can overlap
@@ -107,8 +121,16 @@ def _enter(
         count += np.uint64(has_room)
     for at, slot in enumerate(slots[:count]):
         prefetch(flanks, slots[min(at + _AHEAD, len(rows) - 1)])
-        prefetch(places, slots[min(at + _AHEAD, len(rows) - 1)])
-        flanks[slot], places[slot] = entries[rows[at], FLANKS], entries[rows[at], PLACE]
+        prefetch(places.packed, slots[min(at + _AHEAD, len(rows) - 1)])
+        flanks[slot], place = entries[rows[at], FLANKS], np.int64(entries[rows[at], PLACE])
+        places.packed[slot] = place >> 32 << places.shift | place & 0xFFFFFFFF
+
+
+@inner
+def place_of(places: Places, entry: int) -> tuple[int, int]:
+    """Return the target and the position."""
+    packed = np.int64(places.packed[np.uint64(entry)])
+    return packed >> places.shift, packed & (1 << places.shift) - 1
 
 
 @kernel
@@ -142,14 +164,14 @@ def rarest_first(spans: np.ndarray, budget: int, for_the_rest: int) -> int:
 
 @kernel
 def kmer_matches(
-    flanks: np.ndarray, places: np.ndarray, kmers: np.ndarray, spans: np.ndarray
+    flanks: np.ndarray, places: Places, kmers: np.ndarray, spans: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """Return a row for each entry whose flanks agree with its k-mer's, and the number of their targets."""
     total = 0
     for kmer in range(len(spans)):
         total += spans[kmer, SIZE]
     room = np.empty((total + total // WORD_LANES + len(spans) + 1, 3), np.int64)
-    matches = room[: _match(flanks, places, kmers, spans, room, room[total:])]
+    matches = room[: _match(flanks, places.packed, kmers, spans, room, room[total:])]
     bits = 4
     while 1 << bits < 4 * len(matches):
         bits += 1
@@ -194,12 +216,12 @@ def _match(
 
 
 @inner
-def _number_targets(places: np.ndarray, matches: np.ndarray, slots: np.ndarray, bits: int) -> int:
+def _number_targets(places: Places, matches: np.ndarray, slots: np.ndarray, bits: int) -> int:
     """A slot of the hash table has a target in its high half, and that one's number in the low half."""
     for slot in range(len(slots)):
         slots[slot] = -1
     for match in range(len(matches)):
-        matches[match, TALLY] = places[np.uint64(matches[match, ENTRY])] >> 32
+        matches[match, TALLY] = place_of(places, matches[match, ENTRY])[0]
     count = 0
     for match in range(len(matches)):
         target = matches[match, TALLY]

@@ -20,9 +20,11 @@ from cluseq_cli.seqsearch.kmer_index import (
     KMER,
     TALLY,
     KmerIndex,
+    Places,
     bucket_spans,
     build_index,
     kmer_matches,
+    place_of,
     rarest_first,
 )
 from cluseq_cli.seqsearch.kmers import FLANKS, PLACE, SpacedSeed, equal_letters, kmers_of
@@ -87,7 +89,7 @@ def index_targets(
         batches_by_cost(lengths // strides, _BATCH_KMERS),
     )
     entries = partial(workers.map_by_turns, entries_of, shared, batches)
-    return build_index(code, entries, code.bucket_bits, workers, most_in_bucket)
+    return build_index(code, entries, lengths, code.bucket_bits, workers, most_in_bucket)
 
 
 def _thinning(lengths: np.ndarray, prefilter: Prefilter) -> np.ndarray:
@@ -178,7 +180,7 @@ def _tally(
 
 @inner
 def _outside(
-    places: np.ndarray,
+    places: Places,
     kmers: np.ndarray,
     matches: np.ndarray,
     groups: np.ndarray,
@@ -188,9 +190,10 @@ def _outside(
     """Move to the front, and count, the tallies that are neither of one group nor after another."""
     for row in range(len(tallies)):
         match = np.uint64(~tallies[row, _BEST] & 0xFFFFFFFF)
-        place = tallies[row, _PLACE] = places[np.uint64(matches[match, ENTRY])]
+        target, position = place_of(places, matches[match, ENTRY])
+        tallies[row, _PLACE] = target << 32 | position
         tallies[row, _POSITION] = kmers[np.uint64(matches[match, KMER]), PLACE]
-        tallies[row, _BEST] = groups[np.uint64(place >> 32)]
+        tallies[row, _BEST] = groups[np.uint64(target)]
     kept = np.uint64(0)
     for row in range(len(tallies)):
         votes, group, place, at = (

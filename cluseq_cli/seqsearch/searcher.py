@@ -115,12 +115,15 @@ class Searcher:
             sequences.lengths_of(targets) >= self.system.banded_length,
         )
         if long.any():
-            found = align_pairs(
+            banded = align_pairs(
                 self.scoring, (sequences, targets[long]), (sequences, queries[long]), self.workers
             )
-            spans[long] = np.diff(found.first_span)[:, 0]
-        pairs = sequences.take(np.column_stack((queries, targets))[~long].ravel())
-        spans[~long] = target_spans(self.scoring, pairs)
+            spans[long] = np.diff(banded.first_span)[:, 0]
+        parts = np.array_split(np.column_stack((queries, targets))[~long], self.workers.threads)
+        found = self.workers.map_nearby(
+            target_spans, (self.scoring,), [sequences.take(it.ravel()) for it in parts]
+        )
+        spans[~long] = np.concatenate(list(found))
         return spans
 
     @cached_property

@@ -72,7 +72,7 @@ def entries_of(
             sequence = other_strand(symbols[start:stop], complement) if strand else symbols[start:stop]
             kmers = kmers_of(code, sequence, strides[row], wanted)
             if count + len(kmers) > len(entries):
-                full, entries = entries, np.empty((4 * count + len(kmers) + 4096, 3), np.uint64)
+                full, entries = entries, np.empty((2 * count + len(kmers) + 8192, 3), np.uint64)
                 _copy(full[:count], np.uint64(0), entries)
             _copy(kmers, np.uint64(row << 32), entries[count:])
             count += len(kmers)

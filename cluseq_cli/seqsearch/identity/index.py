@@ -19,7 +19,7 @@ from cluseq_cli.seqsearch.kmer_index import KmerIndex, build_index
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode
 from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of
 
-_BATCH_SYMBOLS = 400_000
+_BATCH_SYMBOLS = 200_000
 _FILTER_BITS = 12  # for each k-mer, at least
 _DIFFERENT_FLANKS = 16  # are enough in any sample
 
@@ -70,14 +70,14 @@ def query_indexes(
     for kmers in chain.from_iterable(
         workers.map_by_turns(entries_of, shared, batches_by_cost(lengths, _BATCH_SYMBOLS))
     ):
-        add_to_filter(wanted, kmers[:, BUCKET])
+        add_to_filter(wanted, kmers, BUCKET)
     shared = code, targets, np.full(len(target_lengths), stride if stride > 2 else 1), ONE_STRAND, wanted
     batches, entries, count = batches_by_cost(target_lengths + 1, _BATCH_SYMBOLS), list[np.ndarray](), 0
     for done, kmers in enumerate(chain.from_iterable(workers.map_by_turns(entries_of, shared, batches)), 1):
         entries.append(kmers.copy())  # without its spare room
         count += len(kmers)
         if done == len(batches) or count > most_entries:
-            yield _sorted(code, entries, workers)
+            yield _sorted(code, entries, target_lengths, workers)
             count = 0
 
 
@@ -85,10 +85,10 @@ def _code(criterion: Criterion, k: int, filter_bits: int) -> KmerCode:
     return KmerCode(criterion.reduced_alphabet, 16**k - 1, k, filter_bits + MARK_BITS)
 
 
-def _sorted(code: KmerCode, entries: list[np.ndarray], workers: Workers) -> KmerIndex:
+def _sorted(code: KmerCode, entries: list[np.ndarray], lengths: np.ndarray, workers: Workers) -> KmerIndex:
     """Index the entries, and empty their list."""
     bits = min(max(sum(map(len, entries)).bit_length() - 1, 1), code.bucket_bits)
-    index = build_index(code, lambda: [entries], bits, workers)
+    index = build_index(code, lambda: [entries], lengths, bits, workers)
     entries.clear()
     trim_heaps()
     return index

@@ -7,7 +7,7 @@ of which one is close enough, so the rarest k-mers are followed to the end, and 
 import numpy as np
 
 from cluseq_cli.runtime.kernels import inner, kernel
-from cluseq_cli.runtime.lanes import WORD_LANES, prefetch, set_bits
+from cluseq_cli.runtime.lanes import prefetch, set_bits
 from cluseq_cli.seqsearch.identity.parameters import Criterion, Sensitivity
 from cluseq_cli.seqsearch.kmer_index import (
     ENTRY,
@@ -17,8 +17,10 @@ from cluseq_cli.seqsearch.kmer_index import (
     SIZE,
     TALLY,
     KmerIndex,
+    Places,
     bucket_spans,
     kmer_matches,
+    place_of,
     rarest_first,
 )
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, equal_letters, kmers_of, known_letters
@@ -96,17 +98,16 @@ def _tally(
 
 
 @inner
-def _keep_allowed(places: np.ndarray, spans: np.ndarray, allowed: int, budget: int) -> None:
+def _keep_allowed(places: Places, spans: np.ndarray, allowed: int, budget: int) -> None:
     """Cut each span down to the entries of the first targets, unless those are still beyond the budget."""
     for kmer in range(len(spans)):
-        for at in range(0, min(spans[kmer, SIZE], 2 * WORD_LANES), WORD_LANES):
-            prefetch(places, spans[kmer, FIRST] + at)
-        prefetch(places, spans[kmer, FIRST] + min(spans[kmer, SIZE] - 1, budget))
+        prefetch(places.packed, spans[kmer, FIRST])
+        prefetch(places.packed, spans[kmer, FIRST] + min(spans[kmer, SIZE] - 1, budget))
     for kmer in range(len(spans)):
         low, size = spans[kmer, FIRST], min(spans[kmer, SIZE], budget + 1)
-        if size and places[np.uint64(low + size - 1)] >> 32 >= allowed:
+        if size and place_of(places, low + size - 1)[0] >= allowed:
             while size > 1:
-                low += size // 2 if places[np.uint64(low + size // 2 - 1)] >> 32 < allowed else 0
+                low += size // 2 if place_of(places, low + size // 2 - 1)[0] < allowed else 0
                 size -= size // 2
             spans[kmer, SIZE] = low - spans[kmer, FIRST]
 
@@ -116,7 +117,7 @@ def _shortlist(
     tallies: np.ndarray,
     matches: np.ndarray,
     kmers: np.ndarray,
-    places: np.ndarray,
+    places: Places,
     targets: Selection,
     length: int,
     fewest_kmers: int,
@@ -147,11 +148,11 @@ def _shortlist(
         while following >= 0:
             tally, following = following, tallies[following, _NEXT]
             match = tallies[tally, _BEST_MATCH]
-            place = places[matches[match, ENTRY]]
-            rank = tallies[tally, _VOTES] << 32 | 0x7FFFFFFF - (place >> 32)
+            target, position = place_of(places, matches[match, ENTRY])
+            rank = tallies[tally, _VOTES] << 32 | 0x7FFFFFFF - target
             if kept == most and rank < best[kept - 1, _RANK]:
                 continue
-            start, stop = targets.spans[place >> 32, 0], targets.spans[place >> 32, 1]
+            start, stop = targets.spans[target, 0], targets.spans[target, 1]
             if (
                 stop - start + 1 < criterion.identity * length
                 or criterion.coverage * criterion.identity * (stop - start) > 2 * length
@@ -162,8 +163,8 @@ def _shortlist(
                 for column in range(4):
                     best[row, column] = best[row - 1, column]
                 row -= 1
-            diagonal = (place & 0xFFFFFFFF) - np.int64(kmers[matches[match, KMER], PLACE])
-            best[row, TARGET], best[row, DIAGONAL] = place >> 32, diagonal
+            diagonal = position - np.int64(kmers[matches[match, KMER], PLACE])
+            best[row, TARGET], best[row, DIAGONAL] = target, diagonal
             best[row, RARE_KMERS], best[row, _RANK] = tallies[tally, _KMERS], rank
             for line in range(0, min(length, 256) * (kept < sensitivity.failures), 64):
                 prefetch(targets.symbols, start + diagonal + line)

@@ -27,7 +27,7 @@ from cluseq_cli.seqsearch.selection import Selection, other_strand, sequence_at
 
 _BATCH_SYMBOLS = 150_000
 # Queries take turns, which keeps the index small. Each turn reads all targets, so it grows with those.
-_BATCH_ENTRIES, _BATCH_SHARE = 3_000_000, 40  # an index holds this many entries, or one for so many letters
+_BATCH_ENTRIES, _BATCH_SHARE = 2_400_000, 48  # an index holds this many entries, or one for so many letters
 _BATCH_SPREAD = 2  # entries to expect for a k-mer of a query
 
 
