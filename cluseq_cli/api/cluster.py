@@ -23,6 +23,7 @@ from cluseq_cli.measures.table import MEASURES, RIVALS
 from cluseq_cli.model.model import Model
 from cluseq_cli.presets import preset_named
 from cluseq_cli.reading.inputs import RecordSource
+from cluseq_cli.runtime.first_run import compiling_ahead
 from cluseq_cli.writing.files import check_outputs, locked
 
 _TREES = options.names(options.TREES)
@@ -57,6 +58,8 @@ def find_clusters(request: Request, *, wants_texts: bool = True) -> FamilyOutcom
         inputs, earlier = open_for(request, earlier)
         settings = replace(settings, fields=earlier.fields, tokens=TokenOptions(**earlier.tokenizer.options))
     _check_for_input(request, inputs, settings)
+    way = settings.method, "identity" * bool(settings.identity), settings.by, "growing" * bool(earlier)
+    request.enter_context(compiling_ahead("-".join(filter(None, (settings.preset, *way))), request.workers))
     records, texts = _read(inputs, settings, wants_texts or earlier is not None)
     truth = truth_of(request, records)
     explained = []

@@ -20,7 +20,6 @@ from cluseq_cli.core.wording import counted, percent
 from cluseq_cli.engines.engine import Engine, Job
 from cluseq_cli.model.model import Model
 from cluseq_cli.presets import preset_named
-from cluseq_cli.runtime.first_run import compiling_ahead
 from cluseq_cli.runtime.memory import trim_heaps
 from cluseq_cli.runtime.workers import Workers
 
@@ -89,14 +88,12 @@ def cluster_texts(
 
 
 def _families(job: Job) -> Families:
-    settings, workers = job.settings, job.workers
-    engine, corpus = engine_for(job), job.corpus
+    settings, engine, corpus = job.settings, engine_for(job), job.corpus
     if not engine.has_hierarchy and settings.levels and not settings.wants_dendrogram:
         raise CluseqError("--levels applies only to proteins, related DNA and topics")
     if not engine.has_hierarchy and (settings.cut is not None or settings.wants_dendrogram):
         raise CluseqError("--cut, --newick and --explain apply only to proteins and related DNA")
-    with compiling_ahead(f"{job.settings.preset}-{type(engine).__name__.lower()}", workers):
-        found = engine.find(job)
+    found = engine.find(job)
     placed = found.members.for_records(corpus)
     kept = kept_clusters(placed, engine.smallest_cluster, settings.clusters)
     is_told = settings.clusters or settings.identity or settings.cut is not None or settings.levels

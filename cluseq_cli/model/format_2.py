@@ -51,7 +51,12 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
     header["chimeras"] = None
     if header["engine"] == "identity":  # its trees were all empty
         header["parameters"], header["rule"]["covers_gaps"] = None, True
-        header["rule"]["sensitivity"] |= {"long_length": 1 << 40, "thrift": 1, "convincing_kmers": 1 << 40}
+        header["rule"]["sensitivity"] |= {
+            "long_length": 1 << 40,
+            "different_kmers": 16,
+            "thrift": 1,
+            "convincing_kmers": 1 << 40,
+        }
     if header["engine"] in ("homology", "dna"):
         rule = header["rule"].get("by_alignment", header["rule"])
         rule["prefilter"] |= {"letters_per_stride": 1 << 40, "entries_per_kmer": 1 << 20}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cluseq_cli.core.corpus import Sequences
-from cluseq_cli.core.ragged import batches_by_cost, group, offsets_of
+from cluseq_cli.core.ragged import group, offsets_of
 from cluseq_cli.pst.forest import Forest, Members
 from cluseq_cli.pst.parameters import Estimator
 from cluseq_cli.pst.tree import Tree, add_grams, predict, spare_tree, write_grams
@@ -12,7 +12,7 @@ from cluseq_cli.runtime.kernels import kernel
 from cluseq_cli.runtime.workers import Workers
 
 STRETCH = 1 << 16  # symbols scored at a time, so that a chromosome needs no more memory than a gene
-_BATCH_SYMBOLS = 150_000
+_BATCH_SYMBOLS = 30_000, 150_000
 
 # The sum, start and stop of the best run so far; the sum and start of the best run that is still open.
 Scan = tuple[float, int, int, float, int]
@@ -82,7 +82,7 @@ def score_pairs(
     order, offsets = group(pairs.tree, forest.size)
     chosen = pairs.sequence[order]
     costs = np.diff(offsets_of(sequences.lengths_of(chosen) + 1)[offsets])
-    batches = batches_by_cost(costs + np.diff(forest.offsets) * (costs > 0), _BATCH_SYMBOLS)
+    batches = workers.batches(costs + np.diff(forest.offsets) * (costs > 0), *_BATCH_SYMBOLS)
     results = workers.map(_score_batch, (forest, estimator, sequences, chosen, offsets), batches, "scoring")
     scores, segments = np.empty(len(order)), np.empty((len(order), 2), np.int64)
     for (first, stop), result in zip(batches, results, strict=True):

@@ -67,14 +67,6 @@ class _Sent:
     last_map: int
 
 
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, obj: Any) -> Any:
-        # A kernel goes by name, which lets the worker use its own cache of compiled code.
-        if callable(obj) and hasattr(obj, "py_func"):
-            return pkgutil.resolve_name, (f"{obj.__module__}:{obj.__qualname__}",)
-        return super().reducer_override(obj)
-
-
 class DaskWorkers(Workers):
     """Runs batches on the workers of the scheduler at `address`. `close` frees what they hold."""
 
@@ -210,7 +202,7 @@ def _pieces_of(call: tuple[Any, ...]) -> list[np.ndarray]:
         arrays.append(np.frombuffer(buffer.raw(), np.uint8))
         return False
 
-    _Pickler(stream, protocol=5, buffer_callback=stays_in_pickle).dump(call)
+    cloudpickle.Pickler(stream, protocol=5, buffer_callback=stays_in_pickle).dump(call)
     return [np.frombuffer(stream.getvalue(), np.uint8), *arrays]
 
 

@@ -31,8 +31,8 @@ _LONGEST_COMPILING = 60  # seconds; an older mark is that of a run that was kill
 def compiling_ahead(kind: str, workers: Workers) -> Iterator[None]:
     """Runs get help until one has come to its end, but not while another is getting it."""
     begun, done = (cache_folder() / f"{kind}.{state}" for state in ("begun", "done"))
-    count = min(workers.threads - 1, usable_cores() - 1, _MOST_HELPERS)
-    if count < 1 or done.exists() or not _take(begun):
+    count = 0 if done.exists() else min(workers.threads - 1, usable_cores() - 1, _MOST_HELPERS)
+    if count < 1 or not _take(begun):
         yield
         return
     calls = json.loads(LISTS.read_bytes()).get(kind, [])[:0:-1]
@@ -67,7 +67,7 @@ def _compile_all(calls: Sequence[list[Any]]) -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     for name, *arguments in calls:
-        pkgutil.resolve_name(name).compile(tuple(map(type_from, arguments)))
+        pkgutil.resolve_name(name).entry.compile(tuple(map(type_from, arguments)))
 
 
 def described(kind: Any) -> Any:

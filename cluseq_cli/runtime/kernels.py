@@ -10,6 +10,7 @@ import re
 import shutil
 import stat
 import tempfile
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -22,13 +23,16 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import nrt
 
 from cluseq_cli import __version__
+from cluseq_cli.runtime.compiling import Callee, WholeKernel
 
 Result = TypeVar("Result")
 _PACKAGE = Path(__file__).parents[1]
 # No fastmath: reordered sums would make results vary between machines.
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEE_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True}
 # Without numba's runtime, no references to arrays are counted, which would cost more than the work.
-_INNER_FLAGS: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+_INNER_FLAGS: dict[str, Any] = _CALLEE_FLAGS | {"forceinline": True, "_nrt": False}
+_SETTING_UP = threading.Lock()
 _CHECKSUM_BYTES = 4
 _IMPORT = re.compile(rf" {_PACKAGE.name}([\w.]*)(?: import (\([^)]*|.*))?")
 _is_file = functools.cache(os.path.isfile)
@@ -37,26 +41,51 @@ log = logging.getLogger(__name__)
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile `function` on first use and cache it. It runs serially, without the interpreter's lock."""
-    users_folder = getattr(numba.config, "CACHE_DIR", "")
-    vars(numba.config)["CACHE_DIR"] = str(cache_folder())
-    try:
-        compiled = numba.njit(**_FLAGS)(function)
-        vars(compiled)["_cache"] = _QuickCache(function)
-        return compiled
-    finally:
-        vars(numba.config)["CACHE_DIR"] = users_folder
+    return Kernel(function, _CALLEE_FLAGS)
 
 
 def inner(function: Callable[..., Result]) -> Callable[..., Result]:
     """Declare a small function that only kernels call, and that makes no array. It is compiled into them."""
-    return numba.njit(**_INNER_FLAGS)(function)
+    return Kernel(function, _INNER_FLAGS)
+
+
+class Kernel:
+    """Python calls one version of it, and other kernels another. Neither is set up before it is needed."""
+
+    def __init__(self, function: Callable[..., Any], callee_flags: dict[str, Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func, self._callee_flags = function, callee_flags
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.entry(*arguments)
+
+    def __reduce__(self) -> str:
+        """It goes by name, which lets another machine use its own cache."""
+        return self.py_func.__qualname__
+
+    @functools.cached_property
+    def entry(self) -> Any:
+        compiled = numba.njit(pipeline_class=WholeKernel, **_FLAGS)(self.py_func)
+        vars(compiled)["_cache"] = _QuickCache(self.py_func)
+        return compiled
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        self._callee = Callee(self.py_func, targetoptions={"nopython": True, **self._callee_flags})
+        return numba.types.Dispatcher(self._callee)
 
 
 class _QuickCache(FunctionCache):
     """Loads machine code without setting up the compiler, which takes longer than a small run."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        with _SETTING_UP:  # numba looks for a folder that it can write to
+            users_folder = getattr(numba.config, "CACHE_DIR", "")
+            vars(numba.config)["CACHE_DIR"] = str(cache_folder())
+            try:
+                super().__init__(function)
+            finally:
+                vars(numba.config)["CACHE_DIR"] = users_folder
         self._cache_file = _FilesByKey(function)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -64,12 +93,7 @@ class _QuickCache(FunctionCache):
         if saved is None:
             return None
         _declare_allocator()
-        (name, kind, (machine_code, bitcode)), function, *rest = saved
-        # numba would parse all the bitcode for one name. Only a caller that is yet to be compiled needs more.
-        entry = llvm.parse_assembly(f'@"{function.llvm_cpython_wrapper_name}" = global i8 0').as_bitcode()
-        loaded = self._impl.rebuild(target_context, ((name, kind, (machine_code, entry)), function, *rest))
-        loaded.library._get_module_for_linking = functools.cache(lambda: llvm.parse_bitcode(bitcode))
-        return loaded
+        return self._impl.rebuild(target_context, saved)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """A home over its quota costs time, but not the run."""
@@ -107,8 +131,10 @@ class _FilesByKey(IndexDataCacheFile):
         return pickle.loads(pickled) if pickled and content.endswith(_checksum(pickled)) else None
 
     def save(self, key: Any, data: Any) -> None:
-        """Leave out the callees' Python globals. No kernel reads them, and they would import the compiler."""
-        self._save_data(self._name_of(key), (*data[:-1], ()))
+        """Leave out the bitcode and the callees' Python globals, which would take long to load."""
+        (name, kind, (machine_code, _)), function, *rest, _ = data
+        entry = llvm.parse_assembly(f'@"{function.llvm_cpython_wrapper_name}" = global i8 0').as_bitcode()
+        self._save_data(self._name_of(key), ((name, kind, (machine_code, entry)), function, *rest, ()))
 
     def _dump(self, obj: Any) -> bytes:
         pickled = super()._dump(obj)

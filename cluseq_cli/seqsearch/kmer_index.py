@@ -27,7 +27,7 @@ FIRST, SIZE, LEAST = range(
 ENTRY, KMER, TALLY = range(3)  # of a match; the targets' tallies are numbered as they first come
 _MOST_PARTS = 8
 _FITS_32_BITS = (1 << 32) - 1
-_LARGE = 1_000_000  # entries
+_WORTH_A_TRIM = 1_000_000  # entries
 _AHEAD = 12  # the index is larger than the caches, so memory is asked for this many steps early
 
 
@@ -71,7 +71,7 @@ def build_index(
     total = int(starts.sum(dtype=np.int64))
     starts = starts if total < _FITS_32_BITS else starts.astype(np.int64)
     np.cumsum(starts, out=starts, dtype=starts.dtype)
-    if total > _LARGE:
+    if total > _WORTH_A_TRIM:
         trim_heaps()
     flanks, shift = np.zeros(total + WORD_LANES, np.uint64), int(lengths.max(initial=0)).bit_length()
     places = Places(np.empty(total, np.uint32 if len(lengths) << shift <= _FITS_32_BITS else np.int64), shift)
@@ -127,7 +127,7 @@ def _enter(
 
 
 @inner
-def place_of(places: Places, entry: int) -> tuple[int, int]:
+def place_of(places: Places, entry: int) -> tuple[np.int64, np.int64]:
     """Return the target and the position."""
     packed = np.int64(places.packed[np.uint64(entry)])
     return packed >> places.shift, packed & (1 << places.shift) - 1
@@ -186,7 +186,7 @@ def _match(
     spans: np.ndarray,
     found: np.ndarray,
     lines: np.ndarray,
-) -> int:
+) -> np.int64:
     """Each step is a loop of its own over cache lines, as a branch on a bucket's size is often wrong."""
     kmer = read = count = kept = matches = np.uint64(0)
     while kmer < np.uint64(len(spans)):

@@ -67,10 +67,12 @@ def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarr
 
 
 @inner
-def _sample(code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarray, work: np.ndarray) -> int:
+def _sample(
+    code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarray, work: np.ndarray
+) -> np.int64:
     """Write the last 16 letters up to each place and a flank beyond, then a bit for each chosen place."""
     pattern, low_half, one = np.uint64(code.pattern), np.uint64(0xFFFFFFFF), np.uint64(1)
-    letters, used_below, count = np.uint64(0), low_half // np.uint64(stride), 0
+    letters, used_below, count = np.uint64(0), low_half // np.uint64(stride), np.int64(0)
     for at in range(len(sequence)):
         letters = work[at] = letters << np.uint64(4) | code.reduced_alphabet[sequence[at]]
     for at in range(len(sequence), len(sequence) + FLANK):

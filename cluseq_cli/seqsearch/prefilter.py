@@ -32,7 +32,7 @@ from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of, se
 from cluseq_cli.seqsearch.ungapped import best_segment
 
 _VOTES, _BEST, _PLACE, _POSITION = range(4)  # of a tally: the last two are of its best k-mer
-_BATCH_SYMBOLS = 50_000, 1_000_000
+_BATCH_SYMBOLS = 15_000, 1_000_000
 _BATCH_KMERS = 30_000
 _BUCKET_SIZE = 63  # at most, so that a huge family costs no more than a large one
 _VOTE_LEVELS = 256
@@ -131,7 +131,7 @@ def _search(
     hits, total = np.empty(((batch[1] - batch[0]) * prefilter.hits, 3), np.int64), 0
     for row in range(batch[0], batch[1]):
         query = sequences.symbols[sequences.offsets[queries[row]] : sequences.offsets[queries[row] + 1]]
-        best, count = hits[total:], np.int64(0)
+        best, count = hits[total:], 0
         for stride in (prefilter.first_stride, prefilter.stride):
             kmers = kmers_of(index.code, query, stride * thinning[row], index.flanks[:0])
             spans = bucket_spans(index.starts, kmers, prefilter.flank_matches)
@@ -168,14 +168,10 @@ def _tally(
     for row in range(len(tallies)):
         tallies[row, _VOTES], tallies[row, _BEST] = 0, -1
     for match in range(len(matches)):
-        entry, kmer, row = (
-            np.uint64(matches[match, ENTRY]),
-            np.uint64(matches[match, KMER]),
-            np.uint64(matches[match, TALLY]),
-        )
-        agreement = equal_letters(kmers[kmer, FLANKS], flanks[entry])
-        tallies[row, _VOTES] += agreement - least + 1
-        tallies[row, _BEST] = max(tallies[row, _BEST], agreement << 32 | 0xFFFFFFFF - match)
+        own, tally = kmers[np.uint64(matches[match, KMER]), FLANKS], tallies[np.uint64(matches[match, TALLY])]
+        agreement = equal_letters(own, flanks[np.uint64(matches[match, ENTRY])])
+        tally[_VOTES] += agreement - least + 1
+        tally[_BEST] = max(tally[_BEST], agreement << 32 | 0xFFFFFFFF - match)
 
 
 @inner
@@ -186,7 +182,7 @@ def _outside(
     groups: np.ndarray,
     barred: tuple[int, int],
     tallies: np.ndarray,
-) -> int:
+) -> np.int64:
     """Move to the front, and count, the tallies that are neither of one group nor after another."""
     for row in range(len(tallies)):
         match = np.uint64(~tallies[row, _BEST] & 0xFFFFFFFF)
@@ -208,7 +204,7 @@ def _outside(
 
 
 @inner
-def _shortlist(tallies: np.ndarray, count: int, most: int) -> int:
+def _shortlist(tallies: np.ndarray, count: np.int64, most: int) -> np.int64:
     """Move the `most` best-voted rows to the front, and count them. _BEST is free to hold a histogram."""
     if count <= most:
         return count

@@ -18,7 +18,7 @@ from cluseq_cli.seqsearch.prefilter import Database, Hits, Prefilter, find_hits,
 from cluseq_cli.seqsearch.selection import Selection
 from cluseq_cli.seqsearch.smith_waterman import Scoring, scoring, target_spans
 
-_BATCH_CELLS = 1.5e7, 4e8
+_BATCH_CELLS = 2e6, 4e8
 _COLUMN_OVERHEAD = 100  # cells
 
 

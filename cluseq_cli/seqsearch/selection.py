@@ -57,7 +57,7 @@ def entries_of(
     wanted: np.ndarray,
     batch: tuple[int, int],
 ) -> np.ndarray:
-    """Join the sequences' `kmers_of`. A place has its sequence's row in the high half."""
+    """Join the sequences' `kmers_of`. A place has the row in its high half, and then a bit for the strand."""
     code, chosen, complement, wanted = borrowed((code, chosen, complement, wanted))
     entries, count, symbols = np.empty((0, 3), np.uint64), 0, chosen.symbols
     for row in range(batch[0], batch[1]):
@@ -74,7 +74,7 @@ def entries_of(
             if count + len(kmers) > len(entries):
                 full, entries = entries, np.empty((2 * count + len(kmers) + 8192, 3), np.uint64)
                 _copy(full[:count], np.uint64(0), entries)
-            _copy(kmers, np.uint64(row << 32), entries[count:])
+            _copy(kmers, np.uint64(row << 32 | strand << 31), entries[count:])
             count += len(kmers)
     return entries[:count]
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+import zlib
 from unittest.mock import patch
 
 import numpy as np
@@ -9,6 +10,7 @@ from families import tokenize
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cluseq_cli.core import corpus as corpus_module
 from cluseq_cli.core.clustering import Clustering
 from cluseq_cli.core.loop import State, Steps, run_loop
 from cluseq_cli.core.pairs import PairTable
@@ -28,6 +30,17 @@ def test_a_corpus_holds_each_sequence_once_whatever_the_order(texts, rng):
     assert [spelt[index] for index in corpus.sequence_of] == texts
     assert corpus.weights.tolist() == [texts.count(text) for text in spelt]
     assert all(map(np.array_equal, corpus.sequences, shuffled.sequences))
+
+
+def test_a_corpus_is_the_same_in_batches_and_where_checksums_collide(monkeypatch):
+    colliding = [b"plumless", b"buckeroo"]
+    assert len(set(map(zlib.crc32, colliding))) == 1
+    records = [*colliding, b"", b"a", *colliding[::-1], b"a", b"bc", b""]
+    monkeypatch.setattr(corpus_module, "_RECORDS_AT_ONCE", 2)
+    corpus = corpus_module.Corpus.from_encoded(records, list(map(chr, range(256))))
+    stored = [corpus.sequences.at(index).tobytes() for index in range(len(corpus))]
+    assert stored == sorted(set(records), key=lambda record: (zlib.crc32(record), record))
+    assert [stored[index] for index in corpus.sequence_of] == records
 
 
 def test_segments_are_given_on_the_strand_that_was_written():

@@ -163,7 +163,6 @@ def test_neither_order_nor_threads_nor_small_tables_change_the_result(monkeypatc
     monkeypatch.setattr(covers, "_BATCH_SYMBOLS", 500)
     monkeypatch.setattr(covers, "_BATCH_ENTRIES", 300)
     monkeypatch.setattr(table, "_BATCH_SYMBOLS", 500)
-    monkeypatch.setattr(table, "_BATCHES_AT_ONCE", 2)
     chosen, identities = remove_redundancy(texts[::-1], 0.9, workers=Workers(3))
     assert (chosen[::-1], identities[::-1]) == expected
 

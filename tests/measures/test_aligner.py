@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from cluseq_cli.core.corpus import Sequences
 from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.seqsearch.blosum import blosum62
+from cluseq_cli.seqsearch.both_ways import FULL, align_both_ways
 from cluseq_cli.seqsearch.smith_waterman import (
     align,
     alignment_scores,
@@ -65,6 +66,37 @@ def test_match_and_mismatch_score_as_in_biopython(first, second, gaps, local):
 def test_an_empty_sequence_is_all_gap(local, expected):
     rules = scoring((2, -1), (5, 2), local=local)
     assert score(rules, [], [1, 2, 3]) == score(rules, [1, 2, 3], []) == expected
+
+
+def in_sixteen_bits(rules, query, target, enough):
+    profile = prepare(rules, query)
+    best, end = align(rules, profile, target, 1, enough)
+    return best, align(rules, profile, target[:end], -1, rules.limit)[0]
+
+
+def assert_bytes_agree(rules, pairs, enough):
+    sequences = [np.array(sequence, np.uint8) for pair in pairs for sequence in pair]
+    laid_out = Sequences(np.concatenate(sequences), offsets_of(list(map(len, sequences))))
+    found = align_both_ways(rules, laid_out, np.full(len(pairs), enough)).tolist()
+    for (best, backwards), query, target in zip(found, sequences[::2], sequences[1::2], strict=True):
+        expected = in_sixteen_bits(rules, query, target, min(enough, FULL - 1))
+        assert (best, backwards) == (min(expected[0], FULL), min(expected[1], FULL))
+
+
+@given(st.lists(st.tuples(*[st.lists(st.integers(0, 3), max_size=70)] * 2), min_size=1), st.integers(0, 300))
+def test_bytes_give_both_scores_for_any_pairs(pairs, enough):
+    assert_bytes_agree(scoring(np.where(np.eye(4), 9, -3), (7, 2), local=True), pairs, enough)
+
+
+@pytest.mark.parametrize("length", [15, 16, 17, 150, 700, 2500])
+def test_bytes_follow_long_gaps_in_long_queries(length):
+    """Short pieces of the query, far apart in it, so that gaps cross lanes before the score is full."""
+    rng, pairs = np.random.default_rng(length), []
+    for _ in range(60):
+        query, start, gap = rng.integers(1, 21, length), rng.integers(length), rng.integers(min(length, 220))
+        target = np.append(query[start:][: rng.integers(45)], query[start + gap :][:60])
+        pairs += [(query, target), (query, target[::-1]), (query, relative_of(query, rng))]
+    assert_bytes_agree(scoring(blosum62(ALPHABET), (12, 1), local=True), pairs, 1000)
 
 
 def test_wide_sums_hold_scores_past_16_bits():

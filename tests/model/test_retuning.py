@@ -26,10 +26,11 @@ STRUCTURAL = re.compile(
     r"|BUCKET_SIZE|VOTE_LEVELS|MOST_PARTS|.*BATCH.*|SYMBOLS_PER_TREE_GRAM|TABLE_CELLS|LEAST_RATIO|FEWEST_SHAPES"
     r"|WORK_PER_BASE|COLUMN_OVERHEAD|LONGEST_QUERY|HIGHEST_SCORE|MOST_CELLS|LEAST_PIECE"
     r"|BUCKET|FLANKS|PLACE|MATCH|IDENTICAL|START|STOP|.*DOUBT|TARGET|DIAGONAL|VOTES|KMERS|LAST_KMER|BEST|AGREEING|COMPARED|FLANK_LETTERS"
-    r"|LONGEST_KMER|LONGEST_TEMPLATE)"
+    r"|FIRST|SIZE|LEAST|ENTRY|KMER|TALLY|POSITION|RARE_KMERS|RANK|BEST_MATCH|NEXT|RUN|FULL|NEVER|BLOCK|SIEVE"
+    r"|WORTH_A_TRIM|WORTH_KEEPING|LONGEST_KMER|LONGEST_TEMPLATE)"
 )
 # These define an alignment; a model stores their scores.
-ALIGNERS = (".smith_waterman", ".banded", ".chaining", ".pairwise")
+ALIGNERS = (".smith_waterman", ".both_ways", ".banded", ".chaining", ".pairwise")
 RUNS = {
     "proteins": ("proteins.fasta", []),
     "identity": ("proteins.fasta", ["--identity", "0.5"]),

@@ -22,7 +22,7 @@ def test_every_listed_type_comes_back():
 
 def test_a_run_finds_what_a_helper_compiled(cluseq, samples, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    in_new_interpreter(first_run._compile_all, LISTS["protein-proteins"])
+    in_new_interpreter(first_run._compile_all, LISTS["protein-cluseq"])
     assert "compiling" not in cluseq("cluster", samples / "proteins.fasta").stderr
 
 

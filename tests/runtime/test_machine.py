@@ -22,7 +22,7 @@ def total(count):
         found += number
     return found
 
-print(total(10), sum(total.stats.cache_hits.values()))
+print(total(10), sum(total.entry.stats.cache_hits.values()))
 """
 
 

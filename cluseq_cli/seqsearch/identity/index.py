@@ -21,7 +21,6 @@ from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of
 
 _BATCH_SYMBOLS = 200_000
 _FILTER_BITS = 12  # for each k-mer, at least
-_DIFFERENT_FLANKS = 16  # are enough in any sample
 
 
 class QueryBatch(NamedTuple):
@@ -33,28 +32,28 @@ class QueryBatch(NamedTuple):
     chance_hits: float  # how often a k-mer occurs among the targets by chance
 
 
-def narrowed_strides(same_k: QueryBatch, criterion: Criterion, workers: Workers) -> np.ndarray:
+def narrowed_strides(same_k: QueryBatch, criterion: Criterion, enough: int, workers: Workers) -> np.ndarray:
     """Halve a query's stride while repeats, or chance, leave it too few different k-mers."""
     code, strides = _code(criterion, same_k.k, 0), same_k.strides.copy()
     rows, lengths = np.flatnonzero(strides > 1), same_k.queries.lengths
     while len(rows):
-        shared = code, same_k.queries.part(rows), strides[rows]
+        shared = code, same_k.queries.part(rows), strides[rows], criterion
         batches = batches_by_cost(lengths[rows], _BATCH_SYMBOLS)
         counts = np.concatenate(list(workers.map(_different_flanks, shared, batches, "sampling k-mers")))
-        rows = rows[counts < np.minimum(lengths[rows] // strides[rows] // 2, _DIFFERENT_FLANKS)]
+        rows = rows[counts < np.minimum(lengths[rows] // strides[rows] // 2, enough)]
         strides[rows] //= 2
         rows = rows[strides[rows] > 1]
     return strides
 
 
 def _different_flanks(
-    code: KmerCode, queries: Selection, strides: np.ndarray, batch: tuple[int, int]
+    code: KmerCode, queries: Selection, strides: np.ndarray, criterion: Criterion, batch: tuple[int, int]
 ) -> np.ndarray:
-    """Count them roughly, by setting one of 61 bits for each."""
-    entries = entries_of(code, queries, strides, ONE_STRAND, NO_FILTER, batch)
-    seen, rows = np.zeros(batch[1] - batch[0], np.uint64), (entries[:, PLACE] >> 32) - batch[0]
+    """Count them roughly, by setting one of 61 bits for each, on the strand that has fewer."""
+    entries = entries_of(code, queries, strides, criterion.complement, NO_FILTER, batch)
+    seen, rows = np.zeros(2 * (batch[1] - batch[0]), np.uint64), (entries[:, PLACE] >> 31) - 2 * batch[0]
     np.bitwise_or.at(seen, rows, np.uint64(1) << entries[:, FLANKS] % np.uint64(61))
-    return np.bitwise_count(seen)
+    return np.minimum(*np.bitwise_count([seen[::2], seen[criterion.strands - 1 :: 2]]))
 
 
 def query_indexes(

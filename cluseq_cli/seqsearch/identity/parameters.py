@@ -19,6 +19,7 @@ class Sensitivity(NamedTuple):
     changes_per_kmer: float = 0.8  # that a k-mer is meant to hold on average, at the least identity
     shared_kmers: int = 8  # that a sequence is meant to have in common with the weakest match
     fewest_shared: float = 0.25  # of those, for a candidate
+    different_kmers: int = 16  # are enough in any sample
     widest_stride: int = 16
     long_length: int = 32_000  # beyond this, strides grow with the length
     entries: int = 800  # of the index that a query reads at most, beside those that chance brings

@@ -77,9 +77,9 @@ def _tally(
     flanks: np.ndarray, kmers: np.ndarray, spans: np.ndarray, matches: np.ndarray, tallies: np.ndarray
 ) -> None:
     """A target's best match is that of its best k-mer, and among equals of the rarest."""
-    for row in range(len(tallies)):
-        tallies[row, _VOTES] = tallies[row, _KMERS] = tallies[row, _AGREEING] = tallies[row, _COMPARED] = 0
-        tallies[row, _LAST_KMER] = tallies[row, _BEST] = -1
+    for tally in tallies:
+        tally[_VOTES] = tally[_KMERS] = tally[_AGREEING] = tally[_COMPARED] = 0
+        tally[_LAST_KMER] = tally[_BEST] = -1
     for match in range(len(matches)):
         kmer, row = np.uint64(matches[match, KMER]), np.uint64(matches[match, TALLY])
         own, other = kmers[kmer, FLANKS], flanks[np.uint64(matches[match, ENTRY])]
@@ -141,8 +141,8 @@ def _shortlist(
         votes = min(tallies[tally, _VOTES], _VOTE_LEVELS - 1) * passes
         tallies[tally, _NEXT], level = votes, max(level, votes)
     for tally in range(len(tallies) - 1, -1, -1):
-        votes = np.uint64(tallies[tally, _NEXT])
-        tallies[tally, _NEXT], heads[votes] = heads[votes], tally
+        head = np.uint64(tallies[tally, _NEXT])
+        tallies[tally, _NEXT], heads[head] = heads[head], tally
     while level and kept < most:
         following, level = heads[level], level - 1
         while following >= 0:

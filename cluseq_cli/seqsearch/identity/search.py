@@ -84,9 +84,8 @@ class IdentitySearch:
         for k in np.flatnonzero(np.bincount(letters[letters > 0])).tolist():
             alike, chance_hits = np.flatnonzero(letters == k), size / sensitivity.effective_letters**k
             strides = sensitivity.strides(lengths[alike], k, criterion.identity, widest_stride)
-            strides = narrowed_strides(
-                QueryBatch(queries.part(alike), strides, k, chance_hits), criterion, self.workers
-            )
+            same_k = QueryBatch(queries.part(alike), strides, k, chance_hits)
+            strides = narrowed_strides(same_k, criterion, sensitivity.different_kmers, self.workers)
             order = np.argsort(-strides, kind="stable")  # a turn samples the targets at its least stride
             alike, strides = alike[order], strides[order]
             kmers = criterion.strands * lengths[alike] // strides
