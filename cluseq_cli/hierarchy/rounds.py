@@ -97,31 +97,52 @@ class Rounds(ABC):
             leaves, graph, masses, least, genomes
         )
 
-    def completed(self, cutoffs: Sequence[float], pairs_per_item: int) -> Hierarchy:
-        """Link each group into one tree. The rounds merge down to each of the `cutoffs` in turn."""
+    def completed(
+        self, cutoffs: Sequence[float], pairs_per_item: int, strict: Sequence[float] = ()
+    ) -> Hierarchy:
+        """Link each group into one tree. The rounds merge down to each of the `cutoffs` in turn.
+
+        At the `strict` ones no crowd joins its hubs: unless it is one of near copies, that is single linkage.
+        """
         room = np.sqrt(2 * pairs_per_item * np.bincount(self.groups))
         for least in cutoffs:
             leaves, sizes = self.leaves()
             is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
             if not is_open.any():
                 break
-            graph = self.neighbours(leaves[is_open])
+            graph = self._averaged(leaves, sizes, is_open, least)
             # Close relatives may have filled each other's lists of neighbours. Those that had none are done.
-            while self.link_close(leaves[is_open], graph, sizes[is_open], least) > NEIGHBOURS // 2:
+            link = self.link if least in strict else self.link_close
+            while link(leaves[is_open], graph, sizes[is_open], least) > NEIGHBOURS // 2:
                 labels, close = self.labels(), graph.weight > least
                 unsettled = labels[leaves[is_open][np.append(graph.first[close], graph.second[close])]]
                 leaves, sizes = self.leaves()
                 is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
                 is_open &= np.isin(labels[leaves], unsettled)
-                graph = self.neighbours(leaves[is_open])
+                graph = self._averaged(leaves, sizes, is_open, least)
 
-        (members, offsets), (leaves, sizes) = self._members(), self.leaves()
+        leaves, sizes = self.leaves()
         group = self.groups[leaves]
         first, second = pairs_within(group)
         per_draw = np.maximum(
             np.bincount(group, sizes) / np.maximum(2 * np.bincount(group), 1), _MEMBERS_PER_DRAW
         )
-        counts = np.sqrt(sizes[first] * sizes[second]) // per_draw[group[first]]
+        means = self._means(first, second, np.sqrt(sizes[first] * sizes[second]) // per_draw[group[first]])
+        self.link(leaves, Graph(first, second, means), sizes, -1.0)
+        return Hierarchy.stacked(self.stages).monotone()
+
+    def _averaged(self, leaves: np.ndarray, sizes: np.ndarray, is_open: np.ndarray, least: float) -> Graph:
+        """Return the open leaves' neighbours. A large cluster is not as close as one of its members may be."""
+        graph, clusters = self.neighbours(leaves[is_open]), np.flatnonzero(is_open)
+        first, second = clusters[graph.first], clusters[graph.second]
+        counts = np.sqrt(sizes[first] * sizes[second]) // _MEMBERS_PER_DRAW
+        rows = np.flatnonzero((graph.weight > least) & (counts > 1))
+        graph.weight[rows] = self._means(first[rows], second[rows], counts[rows])
+        return graph
+
+    def _means(self, first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Compare clusters by about `counts` random pairs of their members."""
+        (members, offsets), (leaves, sizes) = self._members(), self.leaves()
         counts = counts.clip(1, _MOST_DRAWS).astype(np.int64)
         pair = np.repeat(np.arange(len(first)), counts)
         keys = scrambled(pair_keys(leaves[first], leaves[second]))[pair] + rank_in_run(pair).astype(np.uint64)
@@ -130,9 +151,7 @@ class Rounds(ABC):
             members[offsets[side[pair]] + draw % sizes[side[pair]]]
             for side, draw in zip((first, second), draws, strict=True)
         )
-        means = np.bincount(pair, self.similarities(ones, others), len(first)) / counts
-        self.link(leaves, Graph(first, second, means), sizes, -1.0)
-        return Hierarchy.stacked(self.stages).monotone()
+        return np.bincount(pair, self.similarities(ones, others), len(first)) / counts
 
     def _members(self) -> tuple[np.ndarray, np.ndarray]:
         """List the items that follow no other by cluster and length, with each cluster's offsets."""

@@ -17,23 +17,23 @@ from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch import kmer_index
 from cluseq_cli.seqsearch.identity.search import IdentitySearch
 
-READS_PER_TAXON = 6
+
+def reads_of(taxa, each):
+    """The taxa form a star, so that those near its centre are everyone's neighbours."""
+    rng = random.Random(0)
+    return [mutated(rng, taxon, 0.012, DNA) for taxon in family(0, taxa, 250, 0.05, DNA) for _ in range(each)]
 
 
 @pytest.fixture(scope="module")
 def reads():
-    rng = random.Random(0)
-    return [
-        mutated(rng, taxon, 0.012, DNA)
-        for taxon in family(0, 1000, 250, 0.05, DNA)
-        for _ in range(READS_PER_TAXON)
-    ]
+    return reads_of(1000, 6)
 
 
-def test_taxa_come_apart(reads):
-    labels = cluster_texts(reads, Settings("dna", cut=0.965), Workers(2)).clustering.labels()
-    labels = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
-    assert adjusted_rand_score(np.arange(len(reads)) // READS_PER_TAXON, labels) > 0.97
+def test_thousands_of_taxa_do_not_fuse_around_the_central_ones():
+    found = cluster_texts(reads_of(8000, 3), Settings("dna"), Workers(2)).clustering
+    labels = np.where(found.labels() < 0, -1 - np.arange(24_000), found.labels())
+    assert found.sizes().max() < 100
+    assert adjusted_rand_score(np.arange(24_000) // 3, labels) > 0.7
 
 
 def test_a_thrifty_search_finds_as_much_with_few_second_looks(reads, monkeypatch):

@@ -111,7 +111,9 @@ class _LargeGroup(Rounds):
             self._errors = self._errors if errors is None else errors
 
     def linked(self) -> Hierarchy:
-        return self.completed([FAR - distance for distance in _CUTOFFS], _PAIRS_PER_MEMBER)
+        """At the last cutoff, hubs bring down what is left to a number that can be compared in all pairs."""
+        cutoffs = [FAR - distance for distance in _CUTOFFS]
+        return self.completed(cutoffs, _PAIRS_PER_MEMBER, strict=cutoffs[2:-1])
 
     def nearest(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found, some, places = self._homologues, self._sequences.take(items), np.arange(len(items))
