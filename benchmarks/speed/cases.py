@@ -172,6 +172,7 @@ RACES = [
     ),
 ]
 SCALE = [
+    tenfold("partition", "partition", "@mutants-20000.fasta", "@mutants-200000.fasta"),
     race(
         "1,000,000 amplicons",
         "cluster",
@@ -287,6 +288,15 @@ COMMANDS = [
             "--summary, --html": f"cluster {PROTEINS} --summary summary --html page",
             "--split, --representatives": f"cluster {PROTEINS} --split parts --representatives chosen",
             "--save-model": f"cluster {PROTEINS} --save-model saved",
+            "--cut, --newick": f"cluster {PROTEINS} --cut 0.5 --newick trees",
+            "--levels": f"cluster {PROTEINS} --levels",
+            "--explain": f"cluster {PROTEINS} --explain s0 s50",
+            "--format clstr": f"cluster {PROTEINS} --format clstr",
+            "--from-model": "cluster @families-{}-60-300.fasta --from-model {}.pst",
+            "partition": f"partition {PROTEINS}",
+            "leaks": f"leaks {PROTEINS} @families-{{}}-60-300.fasta",
+            "partition amplicons": "partition @amplicons-{}-300.fasta --identity 0.97",
+            "stc --trends": "stc @dated-{}.jsonl --time-field date --trends trends",
             "cluster CSV events": f"cluster @table-{{}}.csv {FIELDS}",
             "cluster access log": "cluster @access-{}.log --preset events",
             "cluster XES": "cluster @xes-{}.xes",
@@ -301,6 +311,28 @@ COMMANDS = [
             "evaluate": "evaluate {}.tsv --labels {}.tsv",
             "simulate": "simulate trees --count {}",
             "stc snippets": "stc @documents-{}-25.jsonl --summary summary --html page",
+        }.items()
+    ),
+    *(
+        at_two_sizes(name, command, "500", "50000", f"split -l $(({{}} / 2)) {source} part{{}}-")
+        for name, command, source in (
+            (
+                "--counts, --members, --core",
+                "cluster part{}-* --granularity fine --counts a --members b --core c",
+                PROTEINS,
+            ),
+            (
+                "an OTU table",
+                "cluster part{}-* --granularity fine --counts a --representatives b --relabel",
+                "@amplicons-{}-300.fasta",
+            ),
+        )
+    ),
+    *(
+        at_two_sizes(name, command, "500", "1000000", "cluseq cluster @log-{}.log --save-model {}.pst")
+        for name, command in {
+            "a log's --save-model": "cluster @log-{}.log --save-model saved",
+            "score --only-new --summary": "score {}.pst @log-{}.log --only-new --summary summary",
         }.items()
     ),
     *(

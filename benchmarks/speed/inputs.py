@@ -225,6 +225,13 @@ def documents(count: int, length: int, near_copies: int = 0) -> Iterator[str]:
         yield json.dumps({"id": f"d{number}", "text": text})
 
 
+def dated(count: int) -> Iterator[str]:
+    for line in documents(count, 25):
+        yield json.dumps(
+            json.loads(line) | {"date": f"2026-{pick.randint(1, 12):02}-{pick.randint(1, 28):02}"}
+        )
+
+
 def write_folder(path: Path, count: int) -> None:
     """A folder of documents of 500 words, as pages or as plain text by its extension."""
     path.mkdir()

@@ -24,7 +24,7 @@ MODEL_CONTENTS = (
 )
 PATH = Option("output", OUTPUT, "Write here, not to standard output.", STANDARD_STREAM, short="-o")
 TABLE = PATH, Option("format", choice("tsv", "json"), "Default: tsv, or json for a file named .json.")
-SUMMARY, HTML, DESCRIPTIONS, RUN_SUMMARY, SAVE_MODEL = VIEWS = section(
+SUMMARY, HTML, DESCRIPTIONS, RUN_SUMMARY, _ = VIEWS = section(
     OUTPUTS,
     Option("summary", OUTPUT, "Write a row per cluster: size, representative, what marks it."),
     Option("html", OUTPUT, "Write a page for the browser, which works offline."),

@@ -132,7 +132,7 @@ class Rounds(ABC):
         return Hierarchy.stacked(self.stages).monotone()
 
     def _averaged(self, leaves: np.ndarray, sizes: np.ndarray, is_open: np.ndarray, least: float) -> Graph:
-        """Return the open leaves' neighbours. A large cluster is not as close as one of its members may be."""
+        """Return the open leaves' neighbours. A large cluster may not be as close as one member is."""
         graph, clusters = self.neighbours(leaves[is_open]), np.flatnonzero(is_open)
         first, second = clusters[graph.first], clusters[graph.second]
         counts = np.sqrt(sizes[first] * sizes[second]) // _MEMBERS_PER_DRAW

@@ -88,13 +88,13 @@ def _divergences(
     values = np.empty((bottom - top, right - left), np.float64)
     for row in range(top, bottom):
         first = grams[offsets[row] : offsets[row + 1]], counts[offsets[row] : offsets[row + 1]]
-        add_grams(trees[0], estimator, first[0], first[1], np.int64(1))
+        add_grams(trees[0], estimator, first[0], first[1], 1)
         for column in range(left, right):
             second = (
                 grams[offsets[column] : offsets[column + 1]],
                 counts[offsets[column] : offsets[column + 1]],
             )
-            add_grams(trees[1], estimator, second[0], second[1], np.int64(1))
+            add_grams(trees[1], estimator, second[0], second[1], 1)
             united, weights = _united(first[0], first[1], second[0], second[1])
             chances = np.empty((2, len(united)), np.float32)
             predict(trees[0], estimator, united, chances[0])
@@ -102,8 +102,8 @@ def _divergences(
             values[row - top, column - left] = _mean_difference(
                 united, weights, chances, estimator.symbol_bits, logarithmic
             )
-            add_grams(trees[1], estimator, second[0], second[1], np.int64(-1))
-        add_grams(trees[0], estimator, first[0], first[1], np.int64(-1))
+            add_grams(trees[1], estimator, second[0], second[1], -1)
+        add_grams(trees[0], estimator, first[0], first[1], -1)
     return values
 
 

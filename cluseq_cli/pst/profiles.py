@@ -155,7 +155,7 @@ def _fill(tree: Tree, forest: Forest, estimator: Estimator, number: int) -> None
         tree.keys[slot] = FREE
     for slot in range(len(tree.counts)):
         tree.counts[slot] = 0
-    add_grams(tree, estimator, forest.grams[start:stop], forest.counts[start:stop], np.int64(1))
+    add_grams(tree, estimator, forest.grams[start:stop], forest.counts[start:stop], 1)
 
 
 @kernel
@@ -234,9 +234,9 @@ def _score_left_out(
             grams, counts = row_grams[: last - first], profiles.counts[first:last]
             for entry in range(len(grams)):
                 grams[entry] = distinct[columns[first + entry]]
-            add_grams(tree, estimator, grams, counts, np.int64(-1))
+            add_grams(tree, estimator, grams, counts, -1)
             predict(tree, estimator, grams, probabilities)
-            add_grams(tree, estimator, grams, counts, np.int64(1))
+            add_grams(tree, estimator, grams, counts, 1)
             score = 0.0
             for entry in range(len(grams)):
                 ratio = probabilities[entry] / background[grams[entry] & symbol_mask]

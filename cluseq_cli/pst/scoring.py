@@ -124,10 +124,10 @@ def _score_trees(
             continue
         grams = forest.grams[forest.offsets[number] : forest.offsets[number + 1]]
         counts = forest.counts[forest.offsets[number] : forest.offsets[number + 1]]
-        add_grams(tree, estimator, grams, counts, np.int64(1))
+        add_grams(tree, estimator, grams, counts, 1)
         for pair in range(offsets[number], offsets[number + 1]):
             index, row = chosen[pair], pair - offsets[first]
             sequence = sequences.symbols[sequences.offsets[index] : sequences.offsets[index + 1]]
             scores[row], segments[row, 0], segments[row, 1] = similarity(tree, estimator, sequence)
-        add_grams(tree, estimator, grams, counts, np.int64(-1))
+        add_grams(tree, estimator, grams, counts, -1)
     return scores, segments

@@ -104,8 +104,8 @@ def _align_overflowed(
         if scores[row, 0] == FULL or scores[row, 1] > min(enough[row], FULL - 1):
             profile = prepare(scoring, symbols[offsets[2 * row] : offsets[2 * row + 1]])
             target = symbols[offsets[2 * row + 1] : offsets[2 * row + 2]]
-            scores[row, 0], end = align(scoring, profile, target, np.int64(1), enough[row])
-            scores[row, 1] = align(scoring, profile, target[: end * backwards], np.int64(-1), enough[row])[0]
+            scores[row, 0], end = align(scoring, profile, target, 1, enough[row])
+            scores[row, 1] = align(scoring, profile, target[: end * backwards], -1, enough[row])[0]
 
 
 @inner

@@ -85,7 +85,7 @@ def _align_batch(
                 best_chain(matrix, gaps, reverse, second)[1] > best_chain(matrix, gaps, first, second)[1]
             )
             first = reverse if flipped else first
-        path = align_pair(matrix, gaps, first, second, np.int64(_NO_DIAGONAL), np.int64(NEVER))
+        path = align_pair(matrix, gaps, first, second, _NO_DIAGONAL, NEVER)
         if path[0]:
             for column in range(6):
                 found[row, column] = path[column]

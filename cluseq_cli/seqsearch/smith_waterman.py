@@ -77,7 +77,7 @@ def alignment_scores(
         if pair == 0 or first[pair] != first[pair - 1]:
             query = prepare(rules, symbols[offsets[first[pair]] : offsets[first[pair] + 1]])
         target = symbols[offsets[second[pair]] : offsets[second[pair] + 1]]
-        scores[pair] = align(rules, query, target, np.int64(1), rules.limit)[0]
+        scores[pair] = align(rules, query, target, 1, rules.limit)[0]
     return scores
 
 
@@ -89,10 +89,8 @@ def target_spans(rules: Scoring, pairs: Sequences) -> np.ndarray:
     for pair in range(len(spans)):
         query = symbols[offsets[2 * pair] : offsets[2 * pair + 1]]
         target = symbols[offsets[2 * pair + 1] : offsets[2 * pair + 2]]
-        score, end = align(rules, prepare(rules, query), target, np.int64(1), rules.limit)
-        spans[pair] = align(rules, prepare(rules, query[::-1].copy()), target[:end], np.int64(-1), score - 1)[
-            1
-        ]
+        score, end = align(rules, prepare(rules, query), target, 1, rules.limit)
+        spans[pair] = align(rules, prepare(rules, query[::-1].copy()), target[:end], -1, score - 1)[1]
     return spans
 
 

@@ -64,7 +64,7 @@ def _examine(
         sequence = sequences.symbols[sequences.offsets[index] : sequences.offsets[index + 1]]
         held = sequence[segments[index, 0] : segments[index, 1]]
         # A member is judged by the other records alone, or it would never leave.
-        _count(tree, estimator, held, is_full, np.int64(-1))
+        _count(tree, estimator, held, is_full, -1)
         score, start, stop = similarity(tree, estimator, sequence)
         score /= divisors[index]
         if score < threshold:

@@ -50,7 +50,7 @@ def candidates(
     a divisor of the entries to read.
     """
     kmers, thrift = kmers_of(index.code, query, asked[0], index.flanks[:0]), asked[3]
-    spans = bucket_spans(index.starts, kmers, np.int64(0))
+    spans = bucket_spans(index.starts, kmers, 0)
     budget = sensitivity.entries // thrift + int(sensitivity.chance_entries * asked[2] * len(spans))
     _keep_allowed(index.places, spans, asked[1], budget)
     share = max(criterion.identity - sensitivity.flank_slack, sensitivity.chance_flanks)

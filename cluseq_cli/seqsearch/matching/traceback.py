@@ -57,7 +57,7 @@ def trace_pairs(
         if len(shorter) < banding.length and len(query) * len(target) < _MOST_CELLS:
             if prepared != one:
                 profile, prepared = prepare(scoring, query), one
-            best = np.int64(align(scoring, profile, target, np.int64(1), scoring.limit)[0])
+            best = np.int64(align(scoring, profile, target, 1, scoring.limit)[0])
             if best < wanted.score[row]:
                 continue
         gaps = scoring.gap_open, scoring.gap_extend
