@@ -121,11 +121,16 @@ def _advise(sizes: np.ndarray, hierarchy: "Levels | None", settings: Settings) -
     """Where one cluster holds nearly everything, say what would part it."""
     if hierarchy and settings.granularity == "normal" and len(hierarchy.weights) <= _CHEAP_TO_PART:
         if sizes.max() >= _NEARLY_ALL * hierarchy.weights.sum():
-            count = counted(int(hierarchy.kept(hierarchy.labels("fine")).max()) + 1, "cluster")
+            count = int(hierarchy.kept(hierarchy.labels("fine")).max()) + 1
+            finer = (
+                f"--granularity fine would give {counted(count, 'cluster')}"
+                if count > len(sizes)
+                else "--clusters K would part it"
+            )
             log.info(
-                "one cluster holds %s of the records; --granularity fine would give %s",
+                "one cluster holds %s of the records; %s",
                 percent(min(sizes.max() / hierarchy.weights.sum(), 1)),
-                count,
+                finer,
             )
     elif len(sizes) == 1:
         finer = "" if settings.granularity == "fine" else "--granularity fine or "

@@ -47,16 +47,19 @@ def stable_cut(
     # From the leaves up: each node's stability, and the most that any cut below it has.
     lifetime, weight = (ends - born).tolist(), weights.astype(float).tolist()
     mass = (weights * (ends - born)[:count]).tolist()
-    best = (weights**size_bonus * mass).tolist()
+    stability = (weights**size_bonus * mass).tolist()
+    best = stability.copy()
     support, wins = lifetime[:count], [False] * count
     for (one, other), total in zip(sides, totals.tolist(), strict=True):
         heavy, light = (one, other) if weight[one] >= weight[other] else (other, one)
         size = weight[one] + weight[other]
-        mass.append(
-            size * lifetime[len(mass)] + mass[heavy] * (weight[light] < stragglers * weight[heavy] ** 0.5)
-        )
-        support.append(mass[-1] / size * min((total - size) / size, 1) if size else 0.0)
-        own, apart = support[-1] * size ** (1 + size_bonus), best[one] + best[other]
+        gained, lives_on = size * lifetime[len(mass)], weight[light] < stragglers * weight[heavy] ** 0.5
+        mass.append(gained + mass[heavy] * lives_on)
+        # A straggler adds to the bonus only from its merge on, or else it would pay to take one however far.
+        stability.append(gained * size**size_bonus + stability[heavy] * lives_on)
+        share = min((total - size) / size, 1) if size else 0.0
+        support.append(mass[-1] / size * share if size else 0.0)
+        own, apart = stability[-1] * share, best[one] + best[other]
         weight.append(size)
         wins.append(own >= apart)
         best.append(max(own, apart))

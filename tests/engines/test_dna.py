@@ -181,6 +181,10 @@ def test_by_overrides_the_choice_and_one_cluster_gets_advice(cluseq, samples, tm
         "".join(f">{at}\n{gene}\n" for at, gene in enumerate(family(2, 3, 800, 0.02, DNA) * 3))
     )
     assert "100.0% of the records; --granularity fine would give 3" in cluseq("cluster", "one.fa").stderr
+    (tmp_path / "copies.fa").write_text(
+        "".join(f">{n}\n{it}\n" for n, it in enumerate(family(0, 9, 2000, 0.002, DNA)))
+    )
+    assert "of the records; --clusters K would part it" in cluseq("cluster", "copies.fa").stderr
 
 
 def test_a_model_places_by_distance_alignment_and_composition_at_once(genera, tmp_path):

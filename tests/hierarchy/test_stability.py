@@ -59,6 +59,10 @@ def test_stragglers_do_not_end_a_clusters_life():
     assert cut(*case, stragglers=0) == runs(*[1] * 7)
 
 
+def test_a_bonus_for_size_takes_in_no_remote_straggler():
+    assert cut([0.3, 0.3], [12, 1, 100], 0.05, size_bonus=0.5, stragglers=0.4) == runs(1, 1, 1)
+
+
 def test_a_bonus_for_size_joins_a_small_cluster_whose_gap_is_slight():
     case = [0.052, 0.2], [2, 2, 9], 0.05
     assert (cut(*case), cut(*case, size_bonus=0.3)) == (runs(1, 1, 1), runs(2, 1))

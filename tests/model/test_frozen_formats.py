@@ -1,16 +1,20 @@
-"""Models as release 0.2.0 wrote them. Never remake them: users keep theirs."""
+"""Models as releases 0.2.0 and 0.3.0 wrote them. Never remake them: users keep theirs."""
 
 import csv
 import io
 import lzma
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import cluseq_cli as api
 
-FOLDER = Path(__file__).parent / "format_2"
-NAMES = sorted(path.name.removesuffix(".pst.xz") for path in FOLDER.glob("*.pst.xz"))
+FOLDER = Path(__file__).parent
+NAMES = sorted(
+    f"{it.parent.name}/{it.name.removesuffix('.pst.xz')}" for it in FOLDER.glob("format_[23]/*.pst.xz")
+)
+NOT_GROWING = ("paper", "topics", "embeddings")
 
 
 def records_of(name):
@@ -25,11 +29,12 @@ def assert_answers(model, name):
         (row["id"], row["cluster"]) for row in rows
     ]
     scores = [float(row["score"]) for row in rows if row["cluster"] != "-"]
-    assert [it.score for it in members if it.cluster] == pytest.approx(scores, rel=1e-3, abs=1e-3)
+    leeway = 0.03 if name.endswith("embeddings") else 1e-3  # the encoder's 8-bit sums vary with the processor
+    assert [it.score for it in members if it.cluster] == pytest.approx(scores, rel=1e-3, abs=leeway)
 
 
 def test_no_fixture_is_lost():
-    assert len(NAMES) == 18
+    assert Counter(Path(name).parent.name for name in NAMES) == {"format_2": 18, "format_3": 20}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -40,7 +45,7 @@ def test_a_saved_model_still_gives_its_answers_and_is_saved_whole(name, tmp_path
     assert_answers(api.load(tmp_path / "again.pst"), name)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if not name.startswith(("paper", "topics"))])
+@pytest.mark.parametrize("name", [name for name in NAMES if not Path(name).name.startswith(NOT_GROWING)])
 def test_a_saved_model_grows(name, tmp_path):
     model = api.load(FOLDER / f"{name}.pst.xz")
     found = api.cluster(files=records_of(name), from_model=model)
@@ -53,4 +58,4 @@ def test_a_saved_model_grows(name, tmp_path):
 
 def test_a_saved_model_still_reads_directives_as_lines(tmp_path):
     (tmp_path / "web.log").write_text("#path\tweb\n#fields\tts\tpage\n1700000000.5\tcart\n")
-    assert len(api.score(api.load(FOLDER / "log.pst.xz"), files=tmp_path / "web.log").members) == 3
+    assert len(api.score(api.load(FOLDER / "format_2/log.pst.xz"), files=tmp_path / "web.log").members) == 3

@@ -120,8 +120,9 @@ class Dna(Engine):
     def _only_bins(self, bins: Found, job: Job) -> Found:
         if job.settings.levels or job.settings.wants_dendrogram or job.settings.cut is not None:
             raise CluseqError("the records fall into bins, which have no hierarchy; see --by alignment")
-        log.info("%s by composition", counted(len(bins.model.names), "bin"))
-        return _large_enough(bins, job)
+        bins = _large_enough(bins, job)
+        log.info("%s by composition", counted(int(np.count_nonzero(bins.members.sizes())), "bin"))
+        return bins
 
     def _model(self, job: Job, groups: RelatedGroups, members: Members, bins: Model | None) -> Model:
         """If there are bins, their suffix trees' parameters serve all clusters."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.hashing import scrambled
 from cluseq_cli.core.ragged import group, rank_in_run
 from cluseq_cli.model.model import Model
 from cluseq_cli.pst.forest import Members
@@ -37,7 +38,8 @@ def motifs_of(
         kmers, holders = _holders(sequences.take(read), weights[read], places)
         at = np.searchsorted(common, kmers)
         merit = holders / holders.max(initial=1) - elsewhere[at] * (common[at] == kmers)
-        best = kmers[np.argsort(-merit, kind="stable")[:_CANDIDATES]]
+        # Among equals, the order of the codes would favour those that end in the first letters.
+        best = kmers[np.lexsort((scrambled(kmers), -merit))[:_CANDIDATES]]
         letters = np.array(alphabet)[best[:, None] // places % len(alphabet)]
         motifs.append(_apart(list(map("".join, letters.tolist())), strands))
     return tuple(motifs)
