@@ -54,6 +54,7 @@ def migrated(header: dict[str, Any]) -> dict[str, Any]:
         header["rule"]["sensitivity"] |= {
             "long_length": 1 << 40,
             "different_kmers": 16,
+            "second_stride": 1,
             "thrift": 1,
             "convincing_kmers": 1 << 40,
         }

@@ -98,7 +98,7 @@ _IDENTITY = Identity(
     gaps=(7, 2),
     reduced_alphabet=tuple("ACGT"),
     # All reads of a marker share its conserved k-mers, and most find their match without those.
-    sensitivity=Sensitivity(effective_letters=4.0, chance_flanks=0.63, thrift=8),
+    sensitivity=Sensitivity(effective_letters=4.0, chance_flanks=0.63, second_stride=3, thrift=8),
     copies_of_reads=4,
 )
 # A missed copy only costs time later, so the search for them is brief.

@@ -40,7 +40,7 @@ def test_a_thrifty_search_finds_as_much_with_few_second_looks(reads, monkeypatch
     looked_again, look = [], IdentitySearch._look
 
     def noting(search, queries, targets, allowed, known, widest_stride):
-        looked_again[-1] += np.count_nonzero(allowed) * (widest_stride == 1)
+        looked_again[-1] += np.count_nonzero(allowed) * (widest_stride == usual.second_stride)
         return look(search, queries, targets, allowed, known, widest_stride)
 
     monkeypatch.setattr(IdentitySearch, "_look", noting)

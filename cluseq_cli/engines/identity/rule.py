@@ -48,6 +48,7 @@ class Rule(rule.Rule):
             sensitivity.entries,
             sensitivity.shortlist,
             sensitivity.thrift,
+            sensitivity.second_stride,
         )
         return (
             np.array_equal(model.owners, np.arange(len(model.names)))

@@ -19,7 +19,7 @@ from cluseq_cli.seqsearch.kmer_index import KmerIndex, build_index
 from cluseq_cli.seqsearch.kmers import BUCKET, FLANKS, PLACE, KmerCode
 from cluseq_cli.seqsearch.selection import ONE_STRAND, Selection, entries_of
 
-_BATCH_SYMBOLS = 200_000
+_BATCH_SYMBOLS = 100_000
 _FILTER_BITS = 12  # for each k-mer, at least
 
 

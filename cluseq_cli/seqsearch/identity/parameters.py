@@ -21,6 +21,7 @@ class Sensitivity(NamedTuple):
     fewest_shared: float = 0.25  # of those, for a candidate
     different_kmers: int = 16  # are enough in any sample
     widest_stride: int = 16
+    second_stride: int = 1  # the widest of a second look; long k-mers overlap, so that a few tell as much
     long_length: int = 32_000  # beyond this, strides grow with the length
     entries: int = 800  # of the index that a query reads at most, beside those that chance brings
     chance_entries: float = 3.0  # times what equally common letters would give

@@ -59,14 +59,16 @@ class IdentitySearch:
     def thorough(
         self, queries: Selection, targets: Selection, allowed: np.ndarray, known: np.ndarray
     ) -> np.ndarray:
-        """Follow the quick search with all k-mers where in doubt: close strains have few rare ones."""
+        """Follow the quick search with more k-mers where in doubt: close strains have few rare ones."""
         found = self.quick(queries, targets, allowed, known)
         if not self.criterion.is_exact:
             return found
         is_settled = (found[:, DOUBT] < MUCH_DOUBT) | (
             self.criterion.first_fit & (found[:, MATCH] != UNCLUSTERED)
         )
-        return self._look(queries, targets, np.where(is_settled, 0, allowed), found, 1)
+        return self._look(
+            queries, targets, np.where(is_settled, 0, allowed), found, self.sensitivity.second_stride
+        )
 
     def _look(
         self,
@@ -88,7 +90,7 @@ class IdentitySearch:
             strides = narrowed_strides(same_k, criterion, sensitivity.different_kmers, self.workers)
             order = np.argsort(-strides, kind="stable")  # a turn samples the targets at its least stride
             alike, strides = alike[order], strides[order]
-            kmers = criterion.strands * lengths[alike] // strides
+            kmers = lengths[alike] // strides  # of one strand, as the other seldom finds any
             for start, stop in batches_by_cost(kmers, most_entries // _BATCH_SPREAD):
                 rows = alike[start:stop]
                 known[rows, DOUBT] = NO_DOUBT
