@@ -107,7 +107,7 @@ class Rounds(ABC):
         room = np.sqrt(2 * pairs_per_item * np.bincount(self.groups))
         for least in cutoffs:
             leaves, sizes = self.leaves()
-            is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
+            is_open = self._are_crowded(leaves, room)
             if not is_open.any():
                 break
             graph = self._averaged(leaves, sizes, is_open, least)
@@ -117,8 +117,7 @@ class Rounds(ABC):
                 labels, close = self.labels(), graph.weight > least
                 unsettled = labels[leaves[is_open][np.append(graph.first[close], graph.second[close])]]
                 leaves, sizes = self.leaves()
-                is_open = (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
-                is_open &= np.isin(labels[leaves], unsettled)
+                is_open = self._are_crowded(leaves, room) & np.isin(labels[leaves], unsettled)
                 graph = self._averaged(leaves, sizes, is_open, least)
 
         leaves, sizes = self.leaves()
@@ -130,6 +129,10 @@ class Rounds(ABC):
         means = self._means(first, second, np.sqrt(sizes[first] * sizes[second]) // per_draw[group[first]])
         self.link(leaves, Graph(first, second, means), sizes, -1.0)
         return Hierarchy.stacked(self.stages).monotone()
+
+    def _are_crowded(self, leaves: np.ndarray, room: np.ndarray) -> np.ndarray:
+        """Mark the leaves of the groups that have too many to compare all pairs."""
+        return (np.bincount(self.groups[leaves], minlength=len(room)) > room)[self.groups[leaves]]
 
     def _averaged(self, leaves: np.ndarray, sizes: np.ndarray, is_open: np.ndarray, least: float) -> Graph:
         """Return the open leaves' neighbours. A large cluster may not be as close as one member is."""

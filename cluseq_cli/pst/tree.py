@@ -99,15 +99,14 @@ def predict(tree: Tree, estimator: Estimator, grams: np.ndarray, probabilities: 
     """Write the probability of each gram's symbol after its context."""
     keys, counts, masks, background = tree.keys, tree.counts, estimator.masks, estimator.background
     totals, seen = np.empty(_BLOCK, np.int32), np.empty(_BLOCK, np.int32)
+    significance = np.int32(min(estimator.significance, np.iinfo(np.int32).max))
     for start in range(0, len(grams), _BLOCK):
         block, found = grams[start : start + _BLOCK], probabilities[start : start + _BLOCK]
         for at in range(len(block)):
             found[at] = background[np.uint64(block[at] & masks[0])]
         # A depth at a time and without branches, so that the reads overlap and the sums become vector code.
         for depth in range(len(masks)):
-            shorter, needed = (
-                (masks[depth - 1], np.int32(estimator.significance)) if depth else (-1, np.int32(1))
-            )
+            shorter, needed = (masks[depth - 1], significance) if depth else (-1, np.int32(1))
             mask, node_mask, weight, used = (
                 masks[depth],
                 masks[depth] & ~masks[0],

@@ -15,7 +15,7 @@ from cluseq_cli.runtime.lanes import lowest_bit, set_bits
 from cluseq_cli.seqsearch.bloom import passes_filter
 
 BUCKET, FLANKS, PLACE = range(3)  # the columns of a table of k-mers
-FLANK = 8  # letters on either side
+_FLANK = 8  # letters on either side
 _LOW_BITS = np.uint64(0x1111111111111111)
 
 
@@ -53,11 +53,11 @@ def kmers_of(code: KmerCode, sequence: np.ndarray, stride: int, wanted: np.ndarr
     They are sampled by their hash, as in FracMinHash, so relatives sample the same ones. A k-mer's place is
     that of its last letter.
     """
-    work = np.empty(len(sequence) + FLANK + len(sequence) // 64 + 1, np.uint64)
+    work = np.empty(len(sequence) + _FLANK + len(sequence) // 64 + 1, np.uint64)
     kmers = np.empty((_sample(code, sequence, stride, wanted, work), 3), np.uint64)
     count, one = np.uint64(0), np.uint64(1)
     for start in range(0, len(sequence), 64):
-        chosen = work[len(sequence) + FLANK + start // 64]
+        chosen = work[len(sequence) + _FLANK + start // 64]
         while chosen:
             at, chosen = start + lowest_bit(chosen), chosen & chosen - one
             if is_known(work[np.uint64(at)], np.uint64(code.pattern)):
@@ -75,7 +75,7 @@ def _sample(
     letters, used_below, count = np.uint64(0), low_half // np.uint64(stride), np.int64(0)
     for at in range(len(sequence)):
         letters = work[at] = letters << np.uint64(4) | code.reduced_alphabet[sequence[at]]
-    for at in range(len(sequence), len(sequence) + FLANK):
+    for at in range(len(sequence), len(sequence) + _FLANK):
         letters = work[at] = letters << np.uint64(4)
     for start in range(0, len(sequence), 64):
         chosen, width = np.uint64(0), min(len(sequence) - start, 64)
@@ -88,7 +88,7 @@ def _sample(
             chosen ^= (
                 np.uint64(not passes_filter(wanted, bucket_of(code, work[np.uint64(start) + bit]))) << bit
             )
-        work[len(sequence) + FLANK + start // 64], count = chosen, count + np.int64(set_bits(chosen))
+        work[len(sequence) + _FLANK + start // 64], count = chosen, count + np.int64(set_bits(chosen))
     return count
 
 
@@ -111,7 +111,7 @@ def is_known(letters: np.uint64, pattern: np.uint64) -> bool:
 @inner
 def flanks_at(recent: np.ndarray, at: int, span: int) -> np.uint64:
     before = recent[np.uint64(at - span)] if at >= span else np.uint64(0)
-    return before << np.uint64(32) | recent[np.uint64(at + FLANK)] & np.uint64(0xFFFFFFFF)
+    return before << np.uint64(32) | recent[np.uint64(at + _FLANK)] & np.uint64(0xFFFFFFFF)
 
 
 @inner

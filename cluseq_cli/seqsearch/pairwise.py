@@ -12,7 +12,7 @@ from cluseq_cli.runtime.lanes import LANES
 from cluseq_cli.runtime.workers import Workers
 from cluseq_cli.seqsearch.banded import BEYOND, Path, align_in_band
 from cluseq_cli.seqsearch.chaining import DIAGONAL, START, STOP, best_chain
-from cluseq_cli.seqsearch.selection import other_strand
+from cluseq_cli.seqsearch.selection import ONE_STRAND, other_strand
 from cluseq_cli.seqsearch.smith_waterman import Scoring
 from cluseq_cli.seqsearch.ungapped import best_segment, x_drop_extension
 from cluseq_cli.tokenizing.dna import COMPLEMENT
@@ -48,7 +48,7 @@ def align_pairs(
     """Align chosen sequences pair by pair. With `strands` of 2, the better strand of the first is taken."""
     pairs = np.column_stack((first[1], second[1])).astype(np.int64, copy=False)
     costs = first[0].lengths_of(first[1]) + second[0].lengths_of(second[1]) + LANES
-    gaps, complement = (scoring.gap_open, scoring.gap_extend), COMPLEMENT[: len(COMPLEMENT) * (strands - 1)]
+    gaps, complement = (scoring.gap_open, scoring.gap_extend), COMPLEMENT if strands == 2 else ONE_STRAND
     shared = byte_matrix(scoring), gaps, complement, first[0], second[0], pairs
     batches = workers.map(_align_batch, shared, batches_by_cost(costs, _BATCH_SYMBOLS), "aligning")
     found = np.concatenate([np.empty((0, 7), np.int64), *batches])

@@ -59,17 +59,13 @@ def entries_of(
 ) -> np.ndarray:
     """Join the sequences' `kmers_of`. A place has the row in its high half, and then a bit for the strand."""
     code, chosen, complement, wanted = borrowed((code, chosen, complement, wanted))
-    entries, count, symbols = np.empty((0, 3), np.uint64), 0, chosen.symbols
+    entries, count = np.empty((0, 3), np.uint64), 0
     for row in range(batch[0], batch[1]):
-        start, stop, ahead = (
-            chosen.spans[row, 0],
-            chosen.spans[row, 1],
-            chosen.spans[min(row + 2, batch[1] - 1), 0],
-        )
+        forward, ahead = sequence_at(chosen, row), chosen.spans[min(row + 2, batch[1] - 1), 0]
         for line in range(ahead, ahead + 256, 64):
-            prefetch(symbols, line)
+            prefetch(chosen.symbols, line)
         for strand in range(2 if len(complement) else 1):
-            sequence = other_strand(symbols[start:stop], complement) if strand else symbols[start:stop]
+            sequence = other_strand(forward, complement) if strand else forward
             kmers = kmers_of(code, sequence, strides[row], wanted)
             if count + len(kmers) > len(entries):
                 full, entries = entries, np.empty((2 * count + len(kmers) + 8192, 3), np.uint64)

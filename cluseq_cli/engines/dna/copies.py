@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cluseq_cli.core.clustering import UNCLUSTERED
-from cluseq_cli.core.corpus import UNKNOWN, Sequences
+from cluseq_cli.core.corpus import Sequences, unknown_places
 from cluseq_cli.core.ragged import offsets_of
 from cluseq_cli.engines.engine import Job
 from cluseq_cli.engines.identity.engine import Identity
@@ -35,7 +35,7 @@ def originals(job: Job, identity: Identity) -> np.ndarray:
             no_matches(len(rare)),
         )[:, MATCH]
         original[rare[found != UNCLUSTERED]] = found[found != UNCLUSTERED]
-    unknown = np.flatnonzero(corpus.sequences.symbols == UNKNOWN)
+    unknown = unknown_places(corpus.sequences.symbols)
     known = np.diff(corpus.sequences.offsets - np.searchsorted(unknown, corpus.sequences.offsets))
     rest = np.flatnonzero((original == np.arange(len(corpus))) & (known > 0))
     if len(rest):

@@ -148,9 +148,9 @@ class SampledLinkage:
             self.minus_log_e(ones, others, np.full(len(draws), self.test.ample)) > self.test.unrelated_below
         )
         ones, others = ones[related], others[related]
-        swap = self.seeds.lengths_of(ones) > self.seeds.lengths_of(others)
+        swap = self.lengths[ones] > self.lengths[others]
         shorter, longer = np.where(swap, (others, ones), (ones, others))
-        usual = np.minimum(_MOTIF_SPAN, self.seeds.lengths_of(shorter) / 2)
+        usual = np.minimum(_MOTIF_SPAN, self.lengths[shorter] / 2)
         return len(usual) > 0 and bool(
             np.median(self.searcher.spans(self.seeds, longer, shorter) / usual) < 1
         )
